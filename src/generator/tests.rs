@@ -66,15 +66,18 @@ fn a_forked_child_leaves_its_parents_stream() {
     let mut generator = generator_at(START_MS, 0);
     generator.now().unwrap();
     let (mut reader, mut writer) = std::io::pipe().unwrap();
-    let role = fork::fork().unwrap();
+    // SAFETY: the child only makes an id, writes it and exits.
+    let child = unsafe { libc::fork() };
+    assert!(child >= 0);
     let next = generator.now().unwrap().to_bytes();
-    let fork::Fork::Parent(child) = role else {
+    if child == 0 {
         std::process::exit(writer.write_all(&next).is_err().into());
-    };
+    }
     drop(writer);
     let mut childs_next = [0; 16];
     reader.read_exact(&mut childs_next).unwrap();
-    fork::waitpid(child).unwrap();
+    // SAFETY: the status may be null.
+    assert_eq!(unsafe { libc::waitpid(child, std::ptr::null_mut(), 0) }, child);
     assert_ne!(childs_next, next);
 }
 
