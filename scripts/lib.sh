@@ -20,16 +20,22 @@ PATH=$CACHE/tools/bin:$PATH
 say() { printf '==> %s\n' "$*" >&2; }
 die() { printf 'error: %s\n' "$*" >&2 && exit 1; }
 
+# Prints those of the named Debian packages that are not installed.
+missing_packages() {
+  local package
+  for package; do
+    [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || echo "$package"
+  done
+}
+
 # Installs those of the named Debian packages that are missing.
 need_packages() {
-  local missing=() package sudo=()
+  local missing sudo=()
   if ! command -v apt-get >/dev/null; then
     say "Without apt-get, install your system's equivalents of these yourself: $*"
     return
   fi
-  for package; do
-    [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
-  done
+  mapfile -t missing < <(missing_packages "$@")
   ((${#missing[@]})) || return 0
   ((EUID == 0)) || sudo=(sudo)
   say "Installing system packages: ${missing[*]}"
@@ -39,22 +45,38 @@ need_packages() {
     -o APT::Get::Upgrade-By-Source-Package=false "${missing[@]}" >&2
 }
 
-need_headers() {
-  [[ $("$PG_CONFIG" --bindir) != /usr/lib/postgresql/* ]] || need_packages "postgresql-server-dev-$MAJOR"
-  [[ -f $("$PG_CONFIG" --includedir-server)/postgres.h ]] || die "Install PostgreSQL $MAJOR's server headers first."
+# Prints the Debian package of each thing that a build needs and does not find.
+missing_build_packages() {
+  command -v cc >/dev/null || echo build-essential
+  [[ -n ${LIBCLANG_PATH:-} || $(PATH=$PATH:/sbin ldconfig -p) == *libclang[.-][0-9s]* ]] || echo libclang-dev
+  [[ -f $("$PG_CONFIG" --includedir-server)/postgres.h ]] || echo "postgresql-server-dev-$MAJOR"
 }
 
-need_toolchain() {
-  command -v cargo >/dev/null || die "cargo is not on PATH. Install Rust, or run make before sudo make install."
-  need_packages build-essential libclang-dev pkg-config libssl-dev
-  need_headers
+# Installs nothing: it stops with the names of what is missing.
+check_toolchain() {
+  local missing
+  missing=$(missing_build_packages | xargs)
+  [[ -z $missing ]] || die "The build needs $missing. On Debian or Ubuntu, run: sudo apt-get install $missing"
+  command -v cargo >/dev/null ||
+    die "cargo is not on PATH. Install Rust from https://rustup.rs, or run make before sudo make install."
   # .cargo/config.toml sets this too, but its path differs by checkout, and each change rebuilds pgrx.
   export CPATH=$CACHE/include
   install -C -D -m 644 -t "$CPATH" .cargo/include/*
-  if [[ $(cargo-pgrx pgrx --version 2>/dev/null) != "cargo-pgrx $PGRX_VERSION" ]]; then
-    say "Building cargo-pgrx $PGRX_VERSION into $CACHE (once; about five minutes)"
-    env -u CARGO_TARGET_DIR cargo install cargo-pgrx --version "$PGRX_VERSION" --locked --root "$CACHE/tools" >&2
-  fi
+}
+
+need_toolchain() {
+  local missing
+  mapfile -t missing < <(missing_build_packages)
+  ((${#missing[@]} == 0)) || need_packages "${missing[@]}"
+  check_toolchain
+}
+
+# Only the #[pg_test] tests need this.
+need_cargo_pgrx() {
+  [[ $(cargo-pgrx pgrx --version 2>/dev/null) != "cargo-pgrx $PGRX_VERSION" ]] || return 0
+  need_packages pkg-config libssl-dev
+  say "Building cargo-pgrx $PGRX_VERSION into $CACHE (once; up to twelve minutes)"
+  env -u CARGO_TARGET_DIR cargo install cargo-pgrx --version "$PGRX_VERSION" --locked --root "$CACHE/tools" >&2
 }
 
 # A virtual environment with the tests' Python packages, first on PATH.
@@ -88,7 +110,8 @@ need_postgres() { [[ -n ${PG_CONFIG:-} || -x $(pg_config --bindir 2>/dev/null)/i
 
 # Points everything below, and cargo, at one server's pg_config.
 use_postgres() {
-  PG_CONFIG=$(command -v "${1:-pg_config}") || die "${1:-pg_config} not found. Install PostgreSQL with its headers, or set PG_CONFIG."
+  PG_CONFIG=$(command -v "${1:-pg_config}") ||
+    die "${1:-pg_config} not found. Set PG_CONFIG, or on Debian or Ubuntu run: sudo apt-get install postgresql"
   PG_CONFIG=$(realpath -s "$PG_CONFIG")
   # A wrapper and the program behind it are one server, and share one build.
   [[ ! -x $("$PG_CONFIG" --bindir)/pg_config ]] || PG_CONFIG=$("$PG_CONFIG" --bindir)/pg_config
@@ -104,16 +127,19 @@ forget_own_build() { cargo clean -q -p timeflake "${@:---profile=dev}"; }
 
 # Builds the release files into $STAGE. A current stage needs no Rust, so that sudo make install works.
 build() {
-  if [[ -d $STAGE && -z $(find src sql Cargo.toml Cargo.lock timeflake.control -newer "$STAGE" -print -quit) ]]; then
+  local inputs=(src sql build.rs scripts/sql.sh Cargo.toml Cargo.lock timeflake.control)
+  if [[ -d $STAGE && -z $(find "${inputs[@]}" -newer "$STAGE" -print -quit) ]]; then
     return
   fi
-  need_toolchain
+  check_toolchain
   say "Building timeflake $VERSION for PostgreSQL $MAJOR"
   rm -rf "$STAGE" "$STAGE.partial"
   forget_own_build --release
-  cargo pgrx package --pg-config "$PG_CONFIG" --out-dir "$STAGE.partial/tree" >&2
-  find "$STAGE.partial/tree" -type f -exec mv -t "$STAGE.partial" {} +
-  rm -r "$STAGE.partial/tree"
+  cargo build --release --locked --no-default-features --features "pg$MAJOR" >&2
+  install -D "$CARGO_TARGET_DIR/release/libtimeflake.so" "$STAGE.partial/timeflake.so"
+  cp sql/timeflake.sql "$STAGE.partial/timeflake--$VERSION.sql"
+  cp sql/timeflake--*--"$VERSION".sql "$STAGE.partial"
+  sed "s/@CARGO_VERSION@/$VERSION/" timeflake.control >"$STAGE.partial/timeflake.control"
   mv "$STAGE.partial" "$STAGE"
 }
 
@@ -156,6 +182,7 @@ private_root() {
 # Prints the bin directory of a private server that has the release build installed.
 private_server() {
   local root
+  need_toolchain
   build
   root=$(private_root "$1")
   install_under "$root"

@@ -11,7 +11,7 @@ need_packages shellcheck
 cargo fmt --check
 cargo fmt --check --manifest-path fuzz/Cargo.toml
 forget_own_build
-cargo clippy --all-targets --no-default-features --features "pg$MAJOR" -- -D warnings
+cargo clippy --locked --all-targets --no-default-features --features "pg$MAJOR" -- -D warnings
 cargo clippy --manifest-path fuzz/Cargo.toml -- -D warnings
 shellcheck --external-sources --source-path=SCRIPTDIR scripts/*.sh .ci/run
 ruff format --check

@@ -5,6 +5,7 @@ source "$(dirname "$0")/lib.sh"
 need_postgres
 use_postgres "${PG_CONFIG:-}"
 need_packages dpkg-dev
+need_toolchain
 build
 scripts/portable.sh
 dist=$PWD/dist

@@ -14,6 +14,7 @@ export NODE_PATH=$CACHE/node/node_modules
 rust_tests() {
   local as_nobody=() copy
   need_toolchain
+  need_cargo_pgrx
   if ((EUID == 0)); then
     need_packages sudo
     as_nobody=(--runas nobody)
@@ -25,11 +26,22 @@ rust_tests() {
   ((EUID != 0)) || chown nobody "$scratch"
   forget_own_build
   PGRX_PG_CONFIG_PATH=$copy/pg_config USER=$(id -un) cargo pgrx test "pg$MAJOR" --pgdata "$scratch" "${as_nobody[@]}"
+  same_sql_as_make "$("$copy/pg_config" --sharedir)/extension"
+}
+
+# cargo pgrx has installed into the folder $1. It adds comments and the tests' functions to our script.
+same_sql_as_make() {
+  local install update=timeflake--0.1.0--$VERSION.sql
+  install=$(scripts/sql.sh install)
+  [[ $(<"$1/timeflake--$VERSION.sql") == *"${install//MODULE_PATHNAME/\$libdir/timeflake}"* ||
+    $(<"$1/timeflake--$VERSION.sql") == *"$install"* ]] || die "cargo pgrx installed another script than make does."
+  scripts/sql.sh update | cmp - "$1/$update"
 }
 
 (($#)) || rust_tests
 scripts/portable.sh
 TIMEFLAKE_BINDIR=$(private_server test)
+cp tests/release-*/timeflake--*.sql "$("$TIMEFLAKE_BINDIR/pg_config" --sharedir)/extension"
 TIMEFLAKE_CLEAN_BINDIR=$(private_root clean)$("$PG_CONFIG" --bindir)
 TIMEFLAKE_UPGRADE_BINDIR=$TIMEFLAKE_BINDIR
 if ((MAJOR < 18)) && command -v micromamba >/dev/null; then

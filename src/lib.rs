@@ -18,31 +18,8 @@ pub extern "C-unwind" fn _PG_init() {
     pg::planner::install();
 }
 
-extension_sql_file!("../sql/fast_path.sql", bootstrap);
-extension_sql_file!("../sql/casts.sql");
-extension_sql_file!("../sql/migrate/adopt.sql");
-extension_sql_file!("../sql/migrate/arguments.sql");
-extension_sql_file!("../sql/migrate/blockers.sql");
-extension_sql_file!("../sql/migrate/catalog.sql");
-extension_sql_file!("../sql/migrate/rekey.sql");
-extension_sql_file!("../sql/migrate/steps.sql");
-extension_sql_file!("../sql/migrate/suspend.sql");
-extension_sql_file!("../sql/migrate/warnings.sql");
-extension_sql_file!(
-    "../sql/bind.sql",
-    requires = [
-        "bounds",
-        "adopt",
-        "arguments",
-        "blockers",
-        "catalog",
-        "rekey",
-        "steps",
-        "suspend",
-        "warnings"
-    ]
-);
-extension_sql_file!("../sql/comments.sql", finalize);
+// Written by build.rs from the sources in sql/, which declare every function.
+extension_sql_file!("../sql/timeflake.sql", bootstrap);
 
 /// A fixed seed makes every run try the same cases; `PROPTEST_CASES` asks for more.
 #[cfg(test)]

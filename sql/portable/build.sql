@@ -26,19 +26,24 @@ END $$;
 CREATE FUNCTION timeflake(created_at timestamptz) RETURNS uuid
   VOLATILE STRICT PARALLEL SAFE
   RETURN _timeflake_at(created_at, _timeflake_random());
+COMMENT ON FUNCTION timeflake(timestamptz) IS 'a new id: the given time and 80 random bits';
 
 CREATE FUNCTION timeflake() RETURNS uuid
   VOLATILE STRICT PARALLEL SAFE
   RETURN _timeflake_at(clock_timestamp(), _timeflake_random());
+COMMENT ON FUNCTION timeflake() IS 'a new id: the system clock and 80 random bits';
 
 -- A UUIDv4 has the variant already, and its version 0100 is two bits short of 0111.
 CREATE FUNCTION timeflake_uuidv7() RETURNS uuid
   VOLATILE STRICT PARALLEL SAFE
   RETURN _timeflake_at(clock_timestamp(), set_bit(set_bit(substr(uuid_send(gen_random_uuid()), 7), 4::bigint, 1), 5::bigint, 1));
+COMMENT ON FUNCTION timeflake_uuidv7() IS 'a new id that is also a version 7 UUID';
 
 CREATE FUNCTION timeflake_derive(old_id uuid, created_at timestamptz) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE
   RETURN _timeflake_at(created_at, substr(sha256(uuid_send(old_id)), 1, 10));
+COMMENT ON FUNCTION timeflake_derive(uuid, timestamptz)
+  IS 'a reproducible id: the time and 10 bytes of the SHA-256 of the old id';
 
 CREATE FUNCTION _timeflake_edge(instant timestamptz, random_part bytea) RETURNS uuid
   IMMUTABLE PARALLEL SAFE
@@ -49,10 +54,12 @@ CREATE FUNCTION _timeflake_edge(instant timestamptz, random_part bytea) RETURNS 
 CREATE FUNCTION timeflake_min(instant timestamptz) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE
   RETURN _timeflake_edge(instant, decode('00000000000000000000', 'hex'));
+COMMENT ON FUNCTION timeflake_min(timestamptz) IS 'the lowest id of a millisecond';
 
 CREATE FUNCTION timeflake_max(instant timestamptz) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE
   RETURN _timeflake_edge(instant, decode('ffffffffffffffffffff', 'hex'));
+COMMENT ON FUNCTION timeflake_max(timestamptz) IS 'the highest id of a millisecond';
 
 -- A whole number of at most so many bits, as the low bits of an id.
 CREATE FUNCTION _timeflake_from_natural(value numeric, bits integer) RETURNS uuid
@@ -70,6 +77,7 @@ END $$;
 CREATE FUNCTION timeflake_from_numeric(value numeric) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE
   RETURN _timeflake_from_natural(value, 128);
+COMMENT ON FUNCTION timeflake_from_numeric(numeric) IS 'the id from an unsigned 128-bit integer';
 
 CREATE FUNCTION timeflake_from_values(unix_ms bigint, random_part numeric) RETURNS uuid
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
@@ -81,6 +89,7 @@ BEGIN
   END IF;
   RETURN "@home@"._timeflake_join(unix_ms, random_bytes);
 END $$;
+COMMENT ON FUNCTION timeflake_from_values(bigint, numeric) IS 'the id with these two fields';
 
 CREATE FUNCTION timeflake_from_bytea(value bytea) RETURNS uuid
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
@@ -90,3 +99,4 @@ BEGIN
   END IF;
   RETURN encode(value, 'hex');
 END $$;
+COMMENT ON FUNCTION timeflake_from_bytea(bytea) IS 'the id from 16 bytes';

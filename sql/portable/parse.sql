@@ -86,23 +86,30 @@ END $$;
 CREATE FUNCTION timeflake_from_base62(input text) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE
   RETURN _timeflake_parse(input, 'base62'::text);
+COMMENT ON FUNCTION timeflake_from_base62(text) IS 'the id from any number of base62 digits';
 
 CREATE FUNCTION timeflake_from_hex(input text) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE
   RETURN _timeflake_parse(input, 'hex'::text);
+COMMENT ON FUNCTION timeflake_from_hex(text) IS 'the id from 32 hex digits';
 
 CREATE FUNCTION timeflake_from_ulid(input text) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE
   RETURN _timeflake_parse(input, 'ulid'::text);
+COMMENT ON FUNCTION timeflake_from_ulid(text) IS 'the id from a ULID';
 
 CREATE FUNCTION timeflake_parse(input text) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE
   RETURN _timeflake_parse(input, 'any'::text);
+COMMENT ON FUNCTION timeflake_parse(text) IS 'the id from base62, ULID, hex or UUID text';
 
 CREATE FUNCTION timeflake_try_parse(input text) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE
   RETURN (_timeflake_read(input COLLATE "C", 'any'::text)).id;
+COMMENT ON FUNCTION timeflake_try_parse(text)
+  IS 'the id from base62, ULID, hex or UUID text, or NULL for bad input';
 
 CREATE FUNCTION timeflake_text_timestamp(input text) RETURNS timestamptz
   IMMUTABLE STRICT PARALLEL SAFE
   RETURN timeflake_timestamp(timeflake_parse(input));
+COMMENT ON FUNCTION timeflake_text_timestamp(text) IS 'creation time of an id in any text form';

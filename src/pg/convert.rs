@@ -34,52 +34,52 @@ fast_function! {
     }
 }
 
-#[pg_extern(immutable, strict, parallel_safe)]
+#[pg_extern(sql = false)]
 fn timeflake_to_hex(id: Flake) -> String {
     text::to_hex(id)
 }
 
-#[pg_extern(immutable, strict, parallel_safe)]
+#[pg_extern(sql = false)]
 fn timeflake_from_hex(input: Text<'_>) -> Flake {
     parse_or_raise(input, Form::Hex)
 }
 
-#[pg_extern(immutable, strict, parallel_safe)]
+#[pg_extern(sql = false)]
 fn timeflake_to_ulid(id: Flake) -> String {
     text::to_ulid(id)
 }
 
-#[pg_extern(immutable, strict, parallel_safe)]
+#[pg_extern(sql = false)]
 fn timeflake_from_ulid(input: Text<'_>) -> Flake {
     parse_or_raise(input, Form::Ulid)
 }
 
-#[pg_extern(immutable, strict, parallel_safe)]
+#[pg_extern(sql = false)]
 fn timeflake_parse(input: Text<'_>) -> Flake {
     parse_or_raise(input, Form::Any)
 }
 
-#[pg_extern(immutable, strict, parallel_safe)]
+#[pg_extern(sql = false)]
 fn timeflake_try_parse(input: Text<'_>) -> Option<Flake> {
     text::parse(input.0, Form::Any).ok()
 }
 
-#[pg_extern(immutable, strict, parallel_safe)]
+#[pg_extern(sql = false)]
 fn timeflake_to_numeric(id: Flake) -> AnyNumeric {
     id.0.into()
 }
 
-#[pg_extern(immutable, strict, parallel_safe)]
+#[pg_extern(sql = false)]
 fn timeflake_from_numeric(value: AnyNumeric) -> Flake {
     Flake(natural_or_raise(value, u128::BITS))
 }
 
-#[pg_extern(immutable, strict, parallel_safe)]
+#[pg_extern(sql = false)]
 fn timeflake_to_bytea(id: Flake) -> Vec<u8> {
     id.to_bytes().into()
 }
 
-#[pg_extern(immutable, strict, parallel_safe)]
+#[pg_extern(sql = false)]
 fn timeflake_from_bytea(value: Bytea<'_>) -> Flake {
     match value.0.try_into() {
         Ok(bytes) => Flake::from_bytes(bytes),

@@ -1,5 +1,4 @@
-//! A lean calling convention for the functions that run once a row, declared in
-//! `sql/fast_path.sql`.
+//! A lean calling convention for the functions that run once a row.
 //!
 //! `#[pg_extern]` boxes arguments and sets up an error guard for `palloc`, which costs more than
 //! these functions' own work. Here the result is allocated after the body has returned, when no

@@ -41,19 +41,19 @@ fast_function! {
     }
 }
 
-#[pg_extern(name = "timeflake", volatile, strict, parallel_safe)]
+#[pg_extern(sql = false)]
 fn timeflake_at(created_at: TimestampWithTimeZone) -> Flake {
     let id = GENERATOR.with_borrow_mut(|generator| generator.at(floor_ms(created_at)));
     id.unwrap_or_else(|error| raise(error, created_at))
 }
 
-#[pg_extern(immutable, strict, parallel_safe)]
+#[pg_extern(sql = false)]
 fn timeflake_from_values(unix_ms: i64, random_part: AnyNumeric) -> Flake {
     let random_part = natural_or_raise(random_part, RANDOM_BITS);
     Flake::new(unix_ms, random_part).unwrap_or_else(|error| raise(error, unix_ms))
 }
 
-#[pg_extern(immutable, strict, parallel_safe)]
+#[pg_extern(sql = false)]
 fn timeflake_derive(old_id: Flake, created_at: TimestampWithTimeZone) -> Flake {
     old_id.derive(floor_ms(created_at)).unwrap_or_else(|error| raise(error, created_at))
 }

@@ -22,23 +22,23 @@ fast_function! {
     }
 }
 
-#[pg_extern(immutable, strict, parallel_safe)]
+#[pg_extern(sql = false)]
 fn timeflake_random_part(id: Flake) -> AnyNumeric {
     id.random_part().into()
 }
 
-#[pg_extern(immutable, strict, parallel_safe)]
+#[pg_extern(sql = false)]
 fn timeflake_text_timestamp(input: Text<'_>) -> TimestampWithTimeZone {
     let time = created_at(parse_or_raise(input, Form::Any));
     time.try_into().expect("the year 10889 is a valid timestamptz")
 }
 
-#[pg_extern(immutable, strict, parallel_safe)]
+#[pg_extern(sql = false)]
 fn timeflake_min(instant: TimestampWithTimeZone) -> Flake {
     Flake::first_from(floor_ms(instant)).unwrap_or(Flake::MAX)
 }
 
-#[pg_extern(immutable, strict, parallel_safe)]
+#[pg_extern(sql = false)]
 fn timeflake_max(instant: TimestampWithTimeZone) -> Flake {
     Flake::last_until(floor_ms(instant)).unwrap_or(Flake::MIN)
 }

@@ -1,4 +1,7 @@
 //! The SQL layer: thin wrappers over the plain Rust modules.
+//!
+//! `sql/extension/` declares these functions, each as strict. Their symbols, which end in
+//! `_wrapper`, must never change: `pg_upgrade` carries them over.
 
 mod convert;
 mod datum;

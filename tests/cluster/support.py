@@ -80,6 +80,23 @@ def wait_until(condition):
         time.sleep(0.05)
 
 
+def regress(db, edition, suite, name):
+    """Runs one file of a pg_regress suite."""
+    if edition != "extension" and name.startswith("extension_"):
+        pytest.skip("only the extension has this")
+    bindir = db.server.bindir
+    pg_regress = Path(run(bindir / "pg_config", "--pkglibdir").strip()) / "pgxs/src/test/regress/pg_regress"
+    output = ROOT / "target/regress" / suite.parent.name / edition / name
+    output.mkdir(parents=True, exist_ok=True)
+    command = [pg_regress, "--use-existing", f"--bindir={bindir}", f"--host={db.server.home}", "--user=postgres"]
+    command += [f"--dbname={db.name}", f"--inputdir={suite}", f"--outputdir={output}", name]
+    try:
+        run(*command, cwd=ROOT)
+    except RuntimeError as error:
+        differences = output / "regression.diffs"
+        pytest.fail(f"{error}\n{differences.read_text() if differences.exists() else ''}", pytrace=False)
+
+
 REKEY_USERS = "timeflake_rekey('shop.users', 'created_at', fallback_time => '2021-01-01Z')"
 
 

@@ -13,7 +13,7 @@ from tests.cluster.server import Server, run
 from tests.cluster.support import ROOT, Database, raises
 
 VERSION = tomllib.loads((ROOT / "Cargo.toml").read_text())["package"]["version"]
-FILES = {"timeflake.so", "timeflake.control", f"timeflake--{VERSION}.sql"}
+FILES = {"timeflake.so", "timeflake.control", f"timeflake--{VERSION}.sql", f"timeflake--0.1.0--{VERSION}.sql"}
 
 
 @contextmanager
@@ -47,6 +47,7 @@ def test_both_packages_work_on_a_clean_server(tmp_path):
             (f"usr/lib/postgresql/{db.major}/lib", f"usr/share/postgresql/{db.major}/extension"),
             ("lib", "extension"),
         ]:
+            assert {path.name for part in (library, extension) for path in (tmp_path / part).iterdir()} == FILES
             with raises("58P01" if db.major == 14 else "0A000"):
                 db.install()
             with installed(server.bindir, tmp_path / library / "timeflake.so", tmp_path / extension):
@@ -64,6 +65,23 @@ def test_a_clone_installs_and_uninstalls(tmp_path):
     assert Path(f"{root}{run(os.environ['PG_CONFIG'], '--pkglibdir').strip()}/timeflake.so").exists()
     run("make", "uninstall", f"DESTDIR={root}", cwd=clone)
     assert [path for path in root.rglob("*") if path.is_file()] == []
+
+
+def test_make_names_what_is_missing_and_installs_nothing(tmp_path):
+    """The server has no headers, and sudo and apt-get would leave a trace."""
+    programs = {
+        "pg_config": f'case $1 in --version) echo "PostgreSQL 16.1" ;; *) echo {tmp_path}/nowhere ;; esac',
+        "sudo": f"touch {tmp_path}/ran",
+        "apt-get": f"touch {tmp_path}/ran",
+    }
+    for name, script in programs.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    env = {**os.environ, "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    for target in ["all", "install"]:
+        with pytest.raises(RuntimeError, match="sudo apt-get install postgresql-server-dev-16"):
+            run("make", target, f"PG_CONFIG={tmp_path}/pg_config", cwd=ROOT, env=env)
+    assert not (tmp_path / "ran").exists()
 
 
 def test_meta_json_has_the_version():

@@ -16,7 +16,7 @@ use pgrx::prelude::*;
 const UUID_AT_MOST: Oid = Oid::from_u32(2976);
 const UUID_AT_LEAST: Oid = Oid::from_u32(2977);
 
-#[pg_extern(name = "_timeflake_bound", immutable, strict, parallel_safe)]
+#[pg_extern(sql = false)]
 fn timeflake_bound_unix_ms(bound: i64, upper: bool, inclusive: bool) -> Option<Flake> {
     let step = i64::from(!inclusive);
     if upper {
@@ -26,7 +26,7 @@ fn timeflake_bound_unix_ms(bound: i64, upper: bool, inclusive: bool) -> Option<F
     }
 }
 
-#[pg_extern(name = "_timeflake_bound", immutable, strict, parallel_safe)]
+#[pg_extern(sql = false)]
 fn timeflake_bound_timestamptz(
     bound: TimestampWithTimeZone,
     upper: bool,
@@ -35,7 +35,7 @@ fn timeflake_bound_timestamptz(
     bound_at(bound.into(), upper, inclusive)
 }
 
-#[pg_extern(name = "_timeflake_bound", stable, strict, parallel_safe)]
+#[pg_extern(sql = false)]
 fn timeflake_bound_timestamp(bound: Timestamp, upper: bool, inclusive: bool) -> Option<Flake> {
     // SAFETY: takes any value. Like the operators, and unlike a cast, it overflows to infinity.
     bound_at(
@@ -45,7 +45,7 @@ fn timeflake_bound_timestamp(bound: Timestamp, upper: bool, inclusive: bool) -> 
     )
 }
 
-#[pg_extern(name = "_timeflake_bound", stable, strict, parallel_safe)]
+#[pg_extern(sql = false)]
 fn timeflake_bound_date(bound: Date, upper: bool, inclusive: bool) -> Option<Flake> {
     // SAFETY: as for a timestamp.
     bound_at(
@@ -60,16 +60,6 @@ fn bound_at(time: pg_sys::TimestampTz, upper: bool, inclusive: bool) -> Option<F
     let inclusive = if time % 1000 == 0 { inclusive } else { upper };
     timeflake_bound_unix_ms(floor_ms(time), upper, inclusive)
 }
-
-extension_sql_file!(
-    "../../../sql/bounds.sql",
-    requires = [
-        timeflake_bound_unix_ms,
-        timeflake_bound_timestamptz,
-        timeflake_bound_timestamp,
-        timeflake_bound_date
-    ]
-);
 
 /// The overload of `_timeflake_bound` for a comparison.
 pub struct Helper {
