@@ -1,6 +1,6 @@
 -- Finding UUIDv4 defaults, and switching one.
 
-CREATE FUNCTION timeflake_candidates()
+CREATE FUNCTION _timeflake_candidates()
   RETURNS TABLE (relation regclass, id_column name, current_default text, estimated_rows bigint)
   LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -21,7 +21,6 @@ BEGIN
     AND NOT (relispartition AND (pg_partition_root(oid), attname) IN (SELECT oid, attname FROM random))
   ORDER BY oid::regclass::text, attname;
 END $$;
-COMMENT ON FUNCTION timeflake_candidates() IS 'the uuid columns whose default makes UUIDv4s';
 
 -- In words, how many of a table's ids decode to the future. NULL for none.
 CREATE FUNCTION _timeflake_future_rows(relation regclass, key_name name) RETURNS text
@@ -45,7 +44,7 @@ BEGIN
   RETURN 'about ' || greatest(counted, (plan #>> '{0,Plan,Plan Rows}')::numeric::bigint);
 END $$;
 
-CREATE FUNCTION timeflake_adopt(relation regclass, id_column name DEFAULT NULL, generator regproc DEFAULT NULL)
+CREATE FUNCTION _timeflake_adopt(relation regclass, id_column name, generator regproc)
   RETURNS void
   LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -72,4 +71,3 @@ BEGIN
       HINT = 'Give them ids of their real time with timeflake_rekey().';
   END IF;
 END $$;
-COMMENT ON FUNCTION timeflake_adopt(regclass, name, regproc) IS 'switches a table''s default to timeflakes, leaving its rows as they are';

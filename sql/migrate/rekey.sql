@@ -66,9 +66,8 @@ EXCEPTION WHEN lock_not_available THEN
     HINT = 'End the transactions that use it, or pass a longer lock_wait.';
 END $$;
 
-CREATE FUNCTION timeflake_rekey_plan(relation regclass, time_column name, id_column name DEFAULT NULL,
-                                     fallback_time timestamptz DEFAULT NULL, time_zone text DEFAULT NULL,
-                                     extra_columns text[] DEFAULT '{}', map_table text DEFAULT NULL, lock_wait interval DEFAULT '5 s')
+CREATE FUNCTION _timeflake_rekey_plan(relation regclass, time_column name, id_column name, fallback_time timestamptz,
+                                 time_zone text, extra_columns text[], map_table text, lock_wait interval)
   RETURNS TABLE (step integer, kind text, detail text)
   LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -83,12 +82,9 @@ BEGIN
       WITH ORDINALITY AS plan
   ) AS entry ORDER BY 1;
 END $$;
-COMMENT ON FUNCTION timeflake_rekey_plan(regclass, name, name, timestamptz, text, text[], text, interval)
-  IS 'the blockers, warnings and SQL of a timeflake_rekey() call, changing nothing';
 
-CREATE FUNCTION timeflake_rekey(relation regclass, time_column name, id_column name DEFAULT NULL,
-                                fallback_time timestamptz DEFAULT NULL, time_zone text DEFAULT NULL,
-                                extra_columns text[] DEFAULT '{}', map_table text DEFAULT NULL, lock_wait interval DEFAULT '5 s')
+CREATE FUNCTION _timeflake_rekey(relation regclass, time_column name, id_column name, fallback_time timestamptz,
+                                 time_zone text, extra_columns text[], map_table text, lock_wait interval)
   RETURNS TABLE (changed_relation regclass, changed_rows bigint)
   LANGUAGE plpgsql VOLATILE PARALLEL UNSAFE
   -- With row_security off, a policy that still applied would be an error, not a filter.
@@ -96,7 +92,7 @@ CREATE FUNCTION timeflake_rekey(relation regclass, time_column name, id_column n
 DECLARE
   deadline timestamptz;
   entry record;
-  locked regclass[] := '{}';
+  locked regclass[] := '{}'::regclass[];
   is_settled boolean := false;
   warnings text[];
   statements text[];
@@ -108,7 +104,7 @@ BEGIN
   PERFORM set_config('lock_timeout', "@home@"._timeflake_timeout_ms(lock_wait), true);
   -- The schema can change while we wait, so only a plan made with all its locks held counts.
   WHILE NOT is_settled LOOP
-    SELECT true, '{}', '{}', '{}' INTO is_settled, warnings, statements, subjects;
+    SELECT true, '{}'::text[], '{}'::text[], '{}'::regclass[] INTO is_settled, warnings, statements, subjects;
     FOR entry IN
       SELECT * FROM "@home@"._timeflake_plan(relation, time_column, id_column, fallback_time, time_zone, extra_columns, map_table, false)
     LOOP
@@ -150,5 +146,3 @@ EXCEPTION WHEN check_violation THEN
   RAISE check_violation USING MESSAGE = format('the new keys break a constraint, so nothing was changed: %s', SQLERRM), DETAIL = cause,
     HINT = 'New ids have other values and another order. Drop the constraint or add the partition, rekey, then mend those rows.';
 END $$;
-COMMENT ON FUNCTION timeflake_rekey(regclass, name, name, timestamptz, text, text[], text, interval)
-  IS 'replaces a table''s old ids with timeflakes of each row''s time, in every referencing column too';

@@ -15,13 +15,10 @@ CREATE FUNCTION _timeflake_floor_ms(instant timestamptz) RETURNS bigint
   RETURN floor(extract(epoch FROM timezone(interval '0', instant)) * 1000::numeric)::bigint;
 
 CREATE FUNCTION _timeflake_at(created_at timestamptz, random_part bytea) RETURNS uuid
-  LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-  IF created_at < '1970-01-01Z' OR created_at >= '10889-08-02 05:31:50.656Z' THEN
-    PERFORM "@home@"._timeflake_raise('22008'::text, created_at::text::bytea, NULL::text, NULL::text);
-  END IF;
-  RETURN "@home@"._timeflake_join("@home@"._timeflake_floor_ms(created_at), random_part);
-END $$;
+  IMMUTABLE PARALLEL SAFE
+  RETURN CASE WHEN created_at < '1970-01-01Z' OR created_at >= '10889-08-02 05:31:50.656Z'
+              THEN _timeflake_reject('22008'::text, created_at::text, NULL::text)
+              ELSE _timeflake_join(_timeflake_floor_ms(created_at), random_part) END;
 
 CREATE FUNCTION timeflake(created_at timestamptz) RETURNS uuid
   VOLATILE STRICT PARALLEL SAFE
@@ -63,16 +60,16 @@ COMMENT ON FUNCTION timeflake_max(timestamptz) IS 'the highest id of a milliseco
 
 -- A whole number of at most so many bits, as the low bits of an id.
 CREATE FUNCTION _timeflake_from_natural(value numeric, bits integer) RETURNS uuid
-  LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-  problem text := CASE WHEN value < 0 OR value >= 'Infinity' OR value <> trunc(value) THEN 'The value must be a whole number, zero or more.'
-                       WHEN value >= 2::numeric ^ bits THEN format('The value needs more than %s bits.', bits) END;
-BEGIN
-  IF problem IS NOT NULL THEN
-    PERFORM "@home@"._timeflake_raise('22003'::text, value::text::bytea, problem, NULL::text);
-  END IF;
-  RETURN "@home@"._timeflake_digits(value, "@home@"._timeflake_alphabet('hex'::text), 32);
-END $$;
+  IMMUTABLE STRICT PARALLEL SAFE
+  RETURN CASE
+    WHEN value < 0::numeric OR value >= 'Infinity' OR value <> trunc(value)
+      THEN _timeflake_reject('22003'::text, value::text,
+                             'The value must be a whole number, zero or more.'::text)
+    WHEN value >= 2::numeric ^ bits::numeric
+      THEN _timeflake_reject('22003'::text, value::text,
+                             'The value needs more than ' || bits::text || ' bits.')
+    ELSE _timeflake_digits(value, _timeflake_alphabet('hex'::text), 32)::uuid
+  END;
 
 CREATE FUNCTION timeflake_from_numeric(value numeric) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE
@@ -80,23 +77,19 @@ CREATE FUNCTION timeflake_from_numeric(value numeric) RETURNS uuid
 COMMENT ON FUNCTION timeflake_from_numeric(numeric) IS 'the id from an unsigned 128-bit integer';
 
 CREATE FUNCTION timeflake_from_values(unix_ms bigint, random_part numeric) RETURNS uuid
-  LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-  random_bytes bytea := substr(uuid_send("@home@"._timeflake_from_natural(random_part, 80)), 7);
-BEGIN
-  IF unix_ms >> 48 <> 0 THEN
-    PERFORM "@home@"._timeflake_raise('22008'::text, unix_ms::text::bytea, NULL::text, NULL::text);
-  END IF;
-  RETURN "@home@"._timeflake_join(unix_ms, random_bytes);
-END $$;
+  IMMUTABLE STRICT PARALLEL SAFE
+  RETURN CASE
+    -- The random part is checked first, as in the extension.
+    WHEN _timeflake_from_natural(random_part, 80) IS NOT NULL AND unix_ms >> 48 <> 0
+      THEN _timeflake_reject('22008'::text, unix_ms::text, NULL::text)
+    ELSE _timeflake_join(unix_ms, substr(uuid_send(_timeflake_from_natural(random_part, 80)), 7))
+  END;
 COMMENT ON FUNCTION timeflake_from_values(bigint, numeric) IS 'the id with these two fields';
 
 CREATE FUNCTION timeflake_from_bytea(value bytea) RETURNS uuid
-  LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-  IF length(value) <> 16 THEN
-    PERFORM "@home@"._timeflake_raise('22P03'::text, substr(value, 1, 129), NULL::text, NULL::text);
-  END IF;
-  RETURN encode(value, 'hex');
-END $$;
+  IMMUTABLE STRICT PARALLEL SAFE
+  RETURN CASE length(value)
+    WHEN 16 THEN encode(value, 'hex')::uuid
+    ELSE _timeflake_raise('22P03'::text, _timeflake_quote(value), NULL::text, NULL::text)
+  END;
 COMMENT ON FUNCTION timeflake_from_bytea(bytea) IS 'the id from 16 bytes';

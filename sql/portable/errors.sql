@@ -12,10 +12,9 @@ CREATE FUNCTION _timeflake_bytes(input text) RETURNS bytea
   IMMUTABLE STRICT PARALLEL SAFE
   RETURN convert_to(left(input, 129), getdatabaseencoding());
 
-CREATE FUNCTION _timeflake_raise(code text, input bytea, detail text, form text) RETURNS void
+-- Its type lets a RETURN body call it in the place of an id.
+CREATE FUNCTION _timeflake_raise(code text, quoted text, detail text, form text) RETURNS uuid
   LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-  quoted text := "@home@"._timeflake_quote(input);
 BEGIN
   CASE code
   WHEN '22P02' THEN
@@ -30,8 +29,12 @@ BEGIN
   WHEN '22P03' THEN
     RAISE 'invalid binary value for a timeflake: %', quoted USING ERRCODE = code,
       DETAIL = 'A timeflake is exactly 16 bytes.', HINT = 'Use timeflake_parse() for an id written as text.';
-  WHEN '22008' THEN
+  ELSE
     RAISE 'time % is out of range for a timeflake', quoted USING ERRCODE = code,
       DETAIL = 'A timeflake holds times from 1970-01-01 to 10889-08-02 05:31:50.655 UTC.', HINT = 'Use a time within that range.';
   END CASE;
 END $$;
+
+CREATE FUNCTION _timeflake_reject(code text, input text, detail text) RETURNS uuid
+  IMMUTABLE PARALLEL SAFE
+  RETURN _timeflake_raise(code, _timeflake_quote(_timeflake_bytes(input)), detail, NULL::text);

@@ -1,5 +1,6 @@
--- Reading an id. A RETURN body is bound when it is created, so no search_path can change it,
--- and the planner can inline it.
+-- Reading an id. A RETURN body is bound when it is created, so neither a search_path nor a renamed
+-- schema can change it, and the planner can inline it. PL/pgSQL is not, so in this folder it calls
+-- only built-in functions.
 
 CREATE FUNCTION timeflake_to_bytea(id uuid) RETURNS bytea
   IMMUTABLE STRICT PARALLEL SAFE

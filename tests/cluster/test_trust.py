@@ -89,3 +89,27 @@ def test_a_function_planted_under_our_exact_name_stops_the_install(empty):
     empty.run(f"CREATE SCHEMA ids; CREATE FUNCTION ids._timeflake_family(oid) RETURNS oid[] {TRAP}")
     with raises("42723"):
         install_as_owner(empty, "extension", "ids")
+
+
+def test_a_renamed_schema_never_leads_into_the_one_that_took_its_name(empty, edition):
+    empty.run("CREATE SCHEMA ids; CREATE SCHEMA app; CREATE TABLE app.u (id uuid PRIMARY KEY, at timestamptz)")
+    install_as_owner(empty, edition, "ids")
+    internals = empty.rows("""SELECT proname, pg_get_function_identity_arguments(oid), pg_get_function_result(oid)
+                              FROM pg_proc WHERE proname ~ '^_?timeflake' AND probin IS NULL""")
+    empty.run("ALTER SCHEMA ids RENAME TO moved; CREATE SCHEMA ids; SET search_path = moved")
+    for name, arguments, result in internals:
+        empty.run(f"CREATE FUNCTION ids.{name}({arguments}) RETURNS {result} {TRAP}")
+
+    for call in ["candidates()", "adopt('app.u')", "rekey('app.u', 'at')", "rekey_plan('app.u', 'at')"]:
+        with raises("55000", "ALTER SCHEMA moved RENAME TO ids"):
+            empty.run(f"SELECT timeflake_{call}")
+    assert empty.value("SELECT timeflake_parse(' ' || timeflake_to_base62(id)) = id FROM timeflake(now()) AS id")
+    assert empty.value("SELECT timeflake_from_bytea(timeflake_to_bytea(id)) = id FROM timeflake() AS id")
+    with raises("22003"):
+        empty.run("SELECT timeflake_from_values(1, -1)")
+
+    if edition == "extension":
+        empty.run("DROP SCHEMA ids CASCADE; ALTER SCHEMA moved RENAME TO ids; SET search_path = ids")
+    else:
+        empty.install(edition)
+    empty.run("SELECT timeflake_rekey('app.u', 'at')")

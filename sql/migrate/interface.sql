@@ -1,0 +1,81 @@
+-- The public functions. Their bodies are bound by oid, while the PL/pgSQL behind them finds its
+-- helpers by the schema's name ("@home@" in these sources). So each first checks that name.
+
+CREATE FUNCTION _timeflake_check_schema(
+    anchor regprocedure DEFAULT '_timeflake_schema()',
+    recorded name DEFAULT _timeflake_schema())
+  RETURNS void
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  actual name;
+BEGIN
+  SELECT n.nspname INTO actual
+  FROM pg_proc p
+  JOIN pg_namespace n ON n.oid = p.pronamespace
+  WHERE p.oid = anchor;
+  IF actual <> recorded THEN
+    RAISE object_not_in_prerequisite_state USING
+      MESSAGE = format('timeflake was installed in schema "%s", which is now "%s"', recorded, actual),
+      HINT = format('Run ALTER SCHEMA %I RENAME TO %I. With the plain-SQL edition, you can instead '
+                    'run its file again with %1$I first in search_path.', actual, recorded);
+  END IF;
+END $$;
+
+CREATE FUNCTION timeflake_candidates()
+  RETURNS TABLE (relation regclass, id_column name, current_default text, estimated_rows bigint)
+  VOLATILE PARALLEL UNSAFE
+BEGIN ATOMIC
+  SELECT _timeflake_check_schema();
+  SELECT * FROM _timeflake_candidates();
+END;
+COMMENT ON FUNCTION timeflake_candidates() IS 'the uuid columns whose default makes UUIDv4s';
+
+CREATE FUNCTION timeflake_adopt(
+    relation regclass,
+    id_column name DEFAULT NULL,
+    generator regproc DEFAULT NULL)
+  RETURNS void
+  VOLATILE PARALLEL UNSAFE
+BEGIN ATOMIC
+  SELECT _timeflake_check_schema();
+  SELECT _timeflake_adopt(relation, id_column, generator);
+END;
+COMMENT ON FUNCTION timeflake_adopt(regclass, name, regproc)
+  IS 'switches a table''s default to timeflakes, leaving its rows as they are';
+
+CREATE FUNCTION timeflake_rekey_plan(
+    relation regclass,
+    time_column name,
+    id_column name DEFAULT NULL,
+    fallback_time timestamptz DEFAULT NULL,
+    time_zone text DEFAULT NULL,
+    extra_columns text[] DEFAULT '{}',
+    map_table text DEFAULT NULL,
+    lock_wait interval DEFAULT '5 s')
+  RETURNS TABLE (step integer, kind text, detail text)
+  VOLATILE PARALLEL UNSAFE
+BEGIN ATOMIC
+  SELECT _timeflake_check_schema();
+  SELECT * FROM _timeflake_rekey_plan(relation, time_column, id_column, fallback_time, time_zone, extra_columns, map_table, lock_wait);
+END;
+COMMENT ON FUNCTION
+  timeflake_rekey_plan(regclass, name, name, timestamptz, text, text[], text, interval)
+  IS 'the blockers, warnings and SQL of a timeflake_rekey() call, changing nothing';
+
+CREATE FUNCTION timeflake_rekey(
+    relation regclass,
+    time_column name,
+    id_column name DEFAULT NULL,
+    fallback_time timestamptz DEFAULT NULL,
+    time_zone text DEFAULT NULL,
+    extra_columns text[] DEFAULT '{}',
+    map_table text DEFAULT NULL,
+    lock_wait interval DEFAULT '5 s')
+  RETURNS TABLE (changed_relation regclass, changed_rows bigint)
+  VOLATILE PARALLEL UNSAFE
+BEGIN ATOMIC
+  SELECT _timeflake_check_schema();
+  SELECT * FROM _timeflake_rekey(relation, time_column, id_column, fallback_time, time_zone, extra_columns, map_table, lock_wait);
+END;
+COMMENT ON FUNCTION timeflake_rekey(regclass, name, name, timestamptz, text, text[], text, interval)
+  IS 'replaces a table''s old ids with timeflakes of each row''s time, in every referencing column too';
