@@ -17,3 +17,10 @@ shellcheck --external-sources --source-path=SCRIPTDIR scripts/*.sh .ci/run
 ruff format --check
 ruff check
 mypy
+
+# Debian has plpgsql_check for its own server, so that one reads the SQL, whatever PG_CONFIG says.
+need_packages postgresql
+debian_config=$(printf '%s\n' /usr/lib/postgresql/*/bin/pg_config | sort -V | tail -n 1)
+need_packages "postgresql-$(major_of "$debian_config")-plpgsql-check"
+scripts/portable.sh
+python -m tests.lint_sql "$(dirname "$debian_config")"

@@ -17,7 +17,7 @@
       _timeflake_suspend_constraints, _timeflake_suspend_identities,
       _timeflake_suspend_row_security, _timeflake_suspend_triggers, _timeflake_table_blockers,
       _timeflake_timeout_ms, _timeflake_transaction_blockers, _timeflake_trim,
-      _timeflake_update_steps, _timeflake_warnings}';
+      _timeflake_update_steps, _timeflake_warnings}'::name[];
   BEGIN
     FOR statements IN
       WITH installed AS (

@@ -1,0 +1,30 @@
+"""Runs plpgsql_check on all our PL/pgSQL. Usage: python -m tests.lint_sql BINDIR, with dist/ up to date."""
+
+import sys
+from pathlib import Path
+
+from tests.cluster.server import Server
+
+FINDINGS = """
+    SELECT format('%s, line %s: %s: %s', p.proname, finding.lineno, finding.level, finding.message)
+    FROM pg_proc p
+    JOIN pg_language l ON l.oid = p.prolang,
+    plpgsql_check_function_tb(p.oid, fatal_errors => false, extra_warnings => true) AS finding
+    WHERE l.lanname = 'plpgsql' AND p.proname ~ 'timeflake'"""
+
+
+def main(bindir: str) -> int:
+    portable = Path("dist/timeflake-portable.sql").read_text()
+    as_function = "CREATE FUNCTION timeflake_installer() RETURNS void LANGUAGE plpgsql AS $timeflake$"
+    with Server(bindir) as server, server.connect() as db:
+        db.execute("CREATE EXTENSION plpgsql_check")
+        db.execute(portable.encode())
+        db.execute(portable.replace("DO $timeflake$", as_function).encode())
+        db.execute(Path("sql/extension/casts.sql").read_bytes())
+        findings = [finding for (finding,) in db.execute(FINDINGS)]
+    print(*findings, sep="\n", end="\n" if findings else "")
+    return 1 if findings else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1]))
