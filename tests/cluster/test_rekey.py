@@ -213,3 +213,35 @@ def test_map_table_and_an_empty_table(owner):
     owner.run("CREATE TABLE t (id uuid PRIMARY KEY, at timestamptz)")
     assert rekey(owner, """timeflake_rekey('t', 'at', map_table => 'public."Old; URLs"')""") == {}
     assert owner.rows('SELECT old_id, new_id FROM "Old; URLs"') == []
+
+
+def test_the_maps_columns_and_marker_are_format_1(owner):
+    owner.run(SMALL.replace("(id uuid", '("Id" uuid') + "; SELECT timeflake_rekey('t', 'at')")
+    assert owner.value("SELECT obj_description('t_timeflake_map'::regclass)") == 'timeflake map of public.t."Id"'
+    assert owner.rows("""SELECT pg_get_constraintdef(oid) FROM pg_constraint
+                         WHERE conrelid = 't_timeflake_map'::regclass AND contype <> 'n' ORDER BY 1""") == [
+        ("PRIMARY KEY (old_id)",),
+        ("UNIQUE (new_id)",),
+    ]
+
+
+def test_an_id_changes_once_though_its_time_was_edited(owner):
+    owner.run(SMALL + "; SELECT timeflake_rekey('t', 'at'); UPDATE t SET at = '2020-01-01Z'")
+    assert rekey(owner, "timeflake_rekey('t', 'at')") == {}
+
+
+def test_a_row_that_comes_back_with_its_old_id_gets_the_same_new_one(owner):
+    owner.run(SMALL + "; SELECT timeflake_rekey('t', 'at')")
+    ids = owner.rows("SELECT id FROM t ORDER BY n")
+    owner.run("UPDATE t SET id = old_id, at = '2020-01-01Z' FROM t_timeflake_map WHERE id = new_id AND n = 1")
+    assert rekey(owner, "timeflake_rekey('t', 'at')") == {"t": 1}
+    assert owner.rows("SELECT id FROM t ORDER BY n") == ids
+
+
+@pytest.mark.parametrize("identity", ["NOTHING", "DEFAULT", "FULL"])
+def test_a_published_table_without_a_key_keeps_its_replica_identity(owner, identity):
+    owner.run(f"""{SMALL}; CREATE TABLE uses AS SELECT id FROM t;
+        ALTER TABLE uses ADD FOREIGN KEY (id) REFERENCES t, REPLICA IDENTITY {identity};
+        RESET ROLE; CREATE PUBLICATION changes FOR TABLE uses; SET ROLE shop_owner""")
+    assert rekey(owner, "timeflake_rekey('t', 'at')") == {"t": 50, "uses": 50}
+    assert owner.value("SELECT relreplident FROM pg_class WHERE relname = 'uses'") == identity[0].lower()

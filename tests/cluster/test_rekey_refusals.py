@@ -45,6 +45,12 @@ BLOCKERS = {
         "CREATE TABLE parted (LIKE t) PARTITION BY RANGE (at); CREATE TABLE rest PARTITION OF parted DEFAULT",
         "timeflake_rekey('rest', 'at', 'id')", "42809", "Rekey public.parted instead",
     ),
+    "a foreign table": (
+        """RESET ROLE; CREATE FOREIGN DATA WRAPPER nowhere; CREATE SERVER far FOREIGN DATA WRAPPER nowhere;
+           CREATE FOREIGN TABLE remote () INHERITS (child) SERVER far; ALTER TABLE remote OWNER TO shop_owner;
+           SET ROLE shop_owner""",
+        CALL, "42809", "public.remote is not a local table",
+    ),
     "another's child": (
         "RESET ROLE; ALTER TABLE child OWNER TO postgres; SET ROLE shop_owner", CALL, "42501", "public.child",
     ),
@@ -156,6 +162,22 @@ def test_lock_timeout(owner, wait):
     with owner.connection.transaction():
         owner.run(f"SELECT {CALL}")
         assert owner.value("SHOW lock_timeout") == "0"
+
+
+def test_lock_wait_is_a_total_over_all_locks(owner):
+    """The first lock comes only after part of the wait, and the second is asked for with the rest."""
+    with owner.connect() as first, owner.connect() as second, ThreadPoolExecutor() as pool, second.transaction():
+        second.execute("TABLE child")
+        with first.transaction():
+            first.execute("TABLE t")
+            running = pool.submit(owner.run, f"SELECT {CALL[:-1]}, lock_wait => '6 s')")
+            wait_until(lambda: first.execute("SELECT FROM pg_locks WHERE NOT granted").rowcount)
+            first.execute("SELECT pg_sleep(3)")
+        # Under a limit for each lock, the rekey would still be waiting after this, and then succeed.
+        second.execute("SELECT pg_sleep(4.5)")
+        second.execute("ROLLBACK; BEGIN")
+        with raises("55P03", "lock_wait"):
+            running.result()
 
 
 def test_rows_and_tables_committed_during_the_wait_are_rekeyed(owner):
