@@ -21,6 +21,11 @@ BEGIN
       HINT = 'Put a schema that exists first in search_path.';
   END IF;
 
+  IF home = 'pg_catalog' THEN
+    -- Composite types count as tables.
+    SET LOCAL allow_system_table_mods = on;
+  END IF;
+
   -- @before
 
   -- PL/pgSQL bodies name the schema. Escapes keep an odd name from ending the quotes around them.

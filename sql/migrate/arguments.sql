@@ -1,124 +1,197 @@
--- Turns the caller's arguments into catalog objects. A malformed argument raises an error.
+-- Turns the caller's arguments into a job. A malformed argument raises an error.
 
--- The column of exactly this name, or else the only one that differs in case, quotes or spaces.
-CREATE FUNCTION _timeflake_column(relation regclass, wanted text, types regtype[],
-                                  OUT number smallint, OUT column_name name, OUT base_type regtype)
+-- Whether a name, as someone typed it, differs from a real one only in case, quotes or spaces.
+CREATE FUNCTION _timeflake_resembles(typed text, actual name) RETURNS boolean
+  LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN lower(btrim(typed, E' \t\r\n')) IN (lower(actual), lower('"' || actual || '"'));
+END $$;
+
+-- The column of exactly this name, or else the only one that resembles it.
+CREATE FUNCTION _timeflake_find_column(relation regclass, wanted text, types regtype[])
+  RETURNS name
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  matches name[] := ARRAY(
-    SELECT attname FROM pg_attribute WHERE attrelid = relation AND attnum > 0 AND NOT attisdropped
-      AND (attname = wanted OR lower(btrim(wanted, E' \t\r\n')) IN (lower(attname), lower('"' || attname || '"'))));
+  names CONSTANT name[] := ARRAY(
+    SELECT a.attname FROM pg_attribute a
+    WHERE a.attrelid = relation AND a.attnum > 0 AND NOT a.attisdropped);
+  matches name[] := ARRAY[wanted::name];
+  base_type regtype;
 BEGIN
-  IF wanted = ANY (matches) THEN
-    matches := ARRAY[wanted];
-  ELSIF cardinality(matches) = 0 THEN
-    RAISE undefined_column USING MESSAGE = format('column "%s" of table %s does not exist', left(wanted, 63), relation);
-  ELSIF cardinality(matches) > 1 THEN
-    RAISE ambiguous_column USING MESSAGE = format('column "%s" of table %s is ambiguous', wanted, relation),
-      DETAIL = format('It could mean any of %s.', matches), HINT = 'Write the name in its exact letter case.';
+  IF wanted <> ALL (names) THEN
+    matches := ARRAY(SELECT each_name FROM unnest(names) AS each_name
+                     WHERE "@home@"._timeflake_resembles(wanted, each_name));
   END IF;
-  SELECT attnum, attname, "@home@"._timeflake_base_type(atttypid) INTO number, column_name, base_type
-  FROM pg_attribute WHERE attrelid = relation AND attname = matches[1];
+  IF cardinality(matches) = 0 THEN
+    RAISE undefined_column USING
+      MESSAGE = format('column "%s" of table %s does not exist', left(wanted, 63), relation);
+  ELSIF cardinality(matches) > 1 THEN
+    RAISE ambiguous_column USING
+      MESSAGE = format('column "%s" of table %s is ambiguous', wanted, relation),
+      DETAIL = format('It could mean any of %s.', matches),
+      HINT = 'Write the name in its exact letter case.';
+  END IF;
+
+  base_type := "@home@"._timeflake_column_type(relation, matches[1]);
   IF base_type <> ALL (types) THEN
-    RAISE datatype_mismatch USING MESSAGE = format('column %s.%I has type %s', relation, column_name, base_type),
+    RAISE datatype_mismatch USING
+      MESSAGE = format('column %s.%I has type %s', relation, matches[1], base_type),
       HINT = format('Name a column of type %s.', array_to_string(types, ' or '));
+  END IF;
+  RETURN matches[1];
+END $$;
+
+CREATE FUNCTION _timeflake_check_table(relation regclass) RETURNS void
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  IF relation IS NULL THEN
+    RAISE null_value_not_allowed USING MESSAGE = 'relation must not be null';
+  ELSIF NOT EXISTS (SELECT FROM pg_class c WHERE c.oid = relation AND c.relkind IN ('r', 'p')) THEN
+    RAISE wrong_object_type USING MESSAGE = format('%s is not a table', relation);
   END IF;
 END $$;
 
 -- The column that holds a table's ids.
-CREATE FUNCTION _timeflake_key(relation regclass, id_column name, OUT number smallint, OUT column_name name)
+CREATE FUNCTION _timeflake_key_column(relation regclass, id_column name) RETURNS name
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  in_primary_key name[] := ARRAY(
-    SELECT attname FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY (conkey)
-    WHERE conrelid = relation AND contype = 'p' AND "@home@"._timeflake_base_type(atttypid) = 'uuid'::regtype);
+  in_primary_key name[];
 BEGIN
-  IF relation IS NULL THEN
-    RAISE null_value_not_allowed USING MESSAGE = 'relation must not be null';
-  ELSIF NOT EXISTS (SELECT FROM pg_class WHERE oid = relation AND relkind IN ('r', 'p')) THEN
-    RAISE wrong_object_type USING MESSAGE = format('%s is not a table', relation);
-  ELSIF id_column IS NULL AND cardinality(in_primary_key) <> 1 THEN
-    RAISE invalid_parameter_value USING MESSAGE = format('cannot tell which column of %s holds its ids', relation),
+  IF id_column IS NOT NULL THEN
+    RETURN "@home@"._timeflake_find_column(relation, id_column::text, '{uuid}'::regtype[]);
+  END IF;
+  in_primary_key := ARRAY(
+    SELECT a.attname
+    FROM pg_constraint c
+    JOIN pg_attribute a ON a.attrelid = c.conrelid AND a.attnum = ANY (c.conkey)
+    WHERE c.conrelid = relation
+      AND c.contype = 'p'
+      AND "@home@"._timeflake_base_type(a.atttypid) = 'uuid'::regtype);
+  IF cardinality(in_primary_key) <> 1 THEN
+    RAISE invalid_parameter_value USING
+      MESSAGE = format('cannot tell which column of %s holds its ids', relation),
       DETAIL = format('It has %s uuid columns in a primary key.', cardinality(in_primary_key)),
       HINT = 'Name the column with id_column.';
   END IF;
-  SELECT found.number, found.column_name INTO number, column_name
-  FROM "@home@"._timeflake_column(relation, coalesce(id_column, in_primary_key[1])::text, '{uuid}'::regtype[]) AS found;
+  RETURN in_primary_key[1];
 END $$;
 
--- SQL for the time of the row t, as a timestamptz.
-CREATE FUNCTION _timeflake_row_time(relation regclass, time_column name, time_zone text,
-                                    OUT expression text, OUT lacks_zone boolean)
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-  source record;
-  zone text := 'UTC';
+CREATE FUNCTION _timeflake_time_column(relation regclass, time_column name) RETURNS name
+  LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  IF time_column IS NULL THEN
-    RAISE null_value_not_allowed USING MESSAGE = 'time_column must not be null';
-  END IF;
-  source := "@home@"._timeflake_column(relation, time_column::text, '{timestamptz,timestamp,date}'::regtype[]);
-  IF time_zone IS NOT NULL THEN
-    zone := (SELECT name FROM pg_timezone_names WHERE lower(name) = lower(btrim(time_zone, E' \t\r\n')) LIMIT 1);
-  END IF;
-  IF zone IS NULL THEN
-    RAISE invalid_parameter_value USING MESSAGE = format('time zone "%s" not recognized', left(time_zone, 63)),
-      DETAIL = 'Offsets and abbreviations are refused: PostgreSQL reads "UTC+2" as two hours behind UTC.',
+  RETURN "@home@"._timeflake_find_column(relation, time_column::text,
+                                         '{timestamptz,timestamp,date}'::regtype[]);
+END $$;
+
+CREATE FUNCTION _timeflake_time_zone(time_zone text) RETURNS text
+  LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  known text;
+BEGIN
+  SELECT z.name INTO known
+  FROM pg_timezone_names z
+  WHERE lower(z.name COLLATE "C") = lower(btrim(time_zone, E' \t\r\n') COLLATE "C");
+  IF NOT FOUND THEN
+    RAISE invalid_parameter_value USING
+      MESSAGE = format('time zone "%s" not recognized', left(time_zone, 63)),
+      DETAIL = 'Offsets and abbreviations are refused: '
+               'PostgreSQL reads "UTC+2" as two hours behind UTC.',
       HINT = 'Use a name from pg_timezone_names, such as UTC or Europe/Berlin.';
   END IF;
-  lacks_zone := source.base_type <> 'timestamptz'::regtype AND time_zone IS NULL;
-  expression := format(CASE source.base_type WHEN 'timestamptz'::regtype THEN 't.%I'
-                       ELSE '(t.%I::timestamp AT TIME ZONE %L)' END, source.column_name, zone);
+  RETURN known;
 END $$;
 
--- The map's schema and name. Without a schema, it stands beside the table.
-CREATE FUNCTION _timeflake_map_name(relation regclass, map_table text, OUT map_schema name, OUT map_name name)
+-- A value for lock_timeout, to which zero would mean no limit.
+CREATE FUNCTION _timeflake_timeout_ms(wait interval) RETURNS text
+  LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  IF wait IS NULL OR wait NOT BETWEEN interval '0' AND interval '24 days' THEN
+    RAISE invalid_parameter_value USING MESSAGE = 'lock_wait must lie between zero and 24 days';
+  END IF;
+  RETURN greatest(1, extract(epoch FROM wait) * 1000)::integer::text;
+END $$;
+
+-- The parts of map_table, each NULL where it is left out.
+CREATE FUNCTION _timeflake_map_parts(map_table text, OUT map_schema name, OUT map_name name)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  parts text[] := parse_ident(map_table);
-  stem text;
+  parts CONSTANT text[] := parse_ident(map_table);
 BEGIN
-  SELECT nspname, relname INTO map_schema, stem
-  FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = relation;
   IF cardinality(parts) > 2 THEN
-    RAISE invalid_name USING MESSAGE = format('map_table "%s" has too many parts', left(map_table, 63)),
+    RAISE invalid_name USING
+      MESSAGE = format('map_table "%s" has too many parts', left(map_table, 63)),
       HINT = 'Write it as table or as schema.table.';
   ELSIF EXISTS (SELECT FROM unnest(parts) AS part WHERE part <> part::name::text) THEN
-    RAISE name_too_long USING MESSAGE = format('map_table "%s..." is too long', left(map_table, 63)),
+    RAISE name_too_long USING
+      MESSAGE = format('map_table "%s..." is too long', left(map_table, 63)),
       HINT = 'Use a name of at most 63 bytes.';
   END IF;
-  WHILE octet_length(stem || '_timeflake_map') > 63 LOOP
-    stem := left(stem, -1);
-  END LOOP;
-  map_schema := coalesce(parts[cardinality(parts) - 1], map_schema);
-  map_name := coalesce(parts[cardinality(parts)], stem || '_timeflake_map');
+  map_schema := parts[cardinality(parts) - 1]::name;
+  map_name := parts[cardinality(parts)]::name;
+  -- The cast refuses a schema that does not exist.
+  PERFORM quote_ident(map_schema)::regnamespace;
 END $$;
 
 -- An entry of extra_columns. Without a schema, its table stands beside the one being rekeyed.
-CREATE FUNCTION _timeflake_extra_column(relation regclass, entry text, OUT table_id oid, OUT number smallint)
+CREATE FUNCTION _timeflake_extra_column(entry text, default_schema name) RETURNS _timeflake_column
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   parts text[] := parse_ident(entry);
+  relation regclass;
 BEGIN
   IF cardinality(parts) = 2 THEN
-    parts := (SELECT nspname::text FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE c.oid = relation) || parts;
+    parts := default_schema::text || parts;
   ELSIF cardinality(parts) IS DISTINCT FROM 3 THEN
-    RAISE invalid_name USING MESSAGE = format('extra column %s is not a column''s name', quote_nullable(left(entry, 63))),
+    RAISE invalid_name USING
+      MESSAGE = format('extra column %s is not a column''s name', quote_nullable(left(entry, 63))),
       HINT = 'Write it as schema.table.column.';
   END IF;
-  table_id := format('%I.%I', parts[1], parts[2])::regclass;
-  number := (SELECT found.number FROM "@home@"._timeflake_column(table_id::regclass, parts[3], '{uuid}'::regtype[]) AS found);
+  relation := format('%I.%I', parts[1], parts[2])::regclass;
+  RETURN (relation, "@home@"._timeflake_find_column(relation, parts[3], '{uuid}'::regtype[]));
 END $$;
 
--- The key, the extra columns, and all that follow them.
-CREATE FUNCTION _timeflake_changing(relation regclass, id_column name, extra_columns text[],
-                                    OUT tables oid[], OUT numbers smallint[])
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+-- The job of timeflake_rekey, which has one key.
+CREATE FUNCTION _timeflake_table_job(
+    relation regclass, time_column name, id_column name, fallback_time timestamptz, time_zone text,
+    extra_columns text[], map_table text, lock_wait interval, search_path text)
+  RETURNS _timeflake_job
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  job "@home@"._timeflake_job;
+  key "@home@"._timeflake_key;
+  table_schema name;
+  stem text;
 BEGIN
-  SELECT array_agg(table_id), array_agg(number) INTO tables, numbers FROM (
-    SELECT relation::oid AS table_id, number FROM "@home@"._timeflake_key(relation, id_column)
-    UNION ALL
-    SELECT table_id, number FROM unnest(extra_columns) AS entry, "@home@"._timeflake_extra_column(relation, entry)
-  ) AS named;
-  SELECT * INTO tables, numbers FROM "@home@"._timeflake_followers(tables, numbers);
+  PERFORM "@home@"._timeflake_timeout_ms(lock_wait);
+  PERFORM "@home@"._timeflake_check_table(relation);
+  IF time_column IS NULL THEN
+    RAISE null_value_not_allowed USING MESSAGE = 'time_column must not be null';
+  END IF;
+  job.fallback_time := fallback_time;
+  job.time_zone := "@home@"._timeflake_time_zone(time_zone);
+  job.lock_wait := lock_wait;
+  job.search_path := search_path;
+
+  key.relation := relation;
+  key.column_name := "@home@"._timeflake_key_column(relation, id_column);
+  key.time_column := "@home@"._timeflake_time_column(relation, time_column);
+  job.keys := ARRAY[key];
+
+  SELECT n.nspname, c.relname::text INTO table_schema, stem
+  FROM pg_class c
+  JOIN pg_namespace n ON n.oid = c.relnamespace
+  WHERE c.oid = relation;
+  job.holders := ARRAY(SELECT "@home@"._timeflake_extra_column(entry, table_schema)
+                       FROM unnest(extra_columns) AS entry);
+
+  WHILE octet_length(stem || '_timeflake_map') > 63 LOOP
+    stem := left(stem, -1);
+  END LOOP;
+  SELECT coalesce(parts.map_schema, table_schema),
+         coalesce(parts.map_name, (stem || '_timeflake_map')::name)
+  INTO job.map_schema, job.map_name
+  FROM "@home@"._timeflake_map_parts(map_table) AS parts;
+  -- The comment by which a later run knows its map. Stored in users' databases: never change it.
+  job.map_marker := format('timeflake map of %s.%I', relation, key.column_name);
+  RETURN job;
 END $$;

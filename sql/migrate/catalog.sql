@@ -1,107 +1,203 @@
--- Questions to the catalogs. A set of columns travels as two arrays of equal length: their tables
--- and their numbers.
+-- Questions to the catalogs, which know nothing of a job.
 
 CREATE FUNCTION _timeflake_base_type(type_id oid) RETURNS regtype
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+  LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN (SELECT CASE typtype WHEN 'd' THEN "@home@"._timeflake_base_type(typbasetype) ELSE oid::regtype END
-          FROM pg_type WHERE oid = type_id);
+  RETURN (
+    SELECT CASE t.typtype WHEN 'd' THEN "@home@"._timeflake_base_type(t.typbasetype) ELSE t.oid END
+    FROM pg_type t
+    WHERE t.oid = type_id)::regtype;
 END $$;
 
--- A column's full name, quoted.
-CREATE FUNCTION _timeflake_label(table_id oid, number smallint) RETURNS text
+-- The tables' columns, with their domains seen through. Only an array has an element type.
+CREATE FUNCTION _timeflake_columns(tables oid[])
+  RETURNS TABLE (relation regclass, column_name name, number smallint, base_type regtype,
+                 element_type regtype, is_generated boolean, is_inherited boolean)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN (SELECT format('%s.%I', table_id::regclass, attname) FROM pg_attribute WHERE (attrelid, attnum) = (table_id, number));
+  RETURN QUERY
+  SELECT a.attrelid::regclass,
+         a.attname,
+         a.attnum,
+         base.oid::regtype,
+         CASE base.typcategory WHEN 'A' THEN "@home@"._timeflake_base_type(base.typelem) END,
+         a.attgenerated <> '',
+         a.attinhcount > 0
+  FROM pg_attribute a
+  JOIN pg_type declared ON declared.oid = a.atttypid
+  JOIN pg_type base ON base.oid = CASE declared.typtype
+                                    WHEN 'd' THEN "@home@"._timeflake_base_type(declared.oid)::oid
+                                    ELSE declared.oid
+                                  END
+  WHERE a.attrelid = ANY (tables) AND a.attnum > 0;
+END $$;
+
+CREATE FUNCTION _timeflake_column_type(relation regclass, column_name name) RETURNS regtype
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN (SELECT "@home@"._timeflake_base_type(a.atttypid)
+          FROM pg_attribute a
+          WHERE a.attrelid = relation AND a.attname = column_name);
 END $$;
 
 -- A table with all its partitions or inheritance children.
 CREATE FUNCTION _timeflake_family(table_id oid) RETURNS oid[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+  IF NOT (SELECT c.relhassubclass FROM pg_class c WHERE c.oid = table_id) THEN
+    RETURN ARRAY[table_id];
+  END IF;
   RETURN ARRAY(
     WITH RECURSIVE family (member) AS (
-      SELECT table_id UNION SELECT inhrelid FROM pg_inherits JOIN family ON inhparent = member)
-    SELECT member FROM family ORDER BY 1);
+      SELECT table_id
+      UNION
+      SELECT i.inhrelid FROM pg_inherits i JOIN family ON i.inhparent = family.member
+    )
+    SELECT member FROM family ORDER BY member);
 END $$;
 
 -- NULL until the table has been vacuumed or analyzed.
 CREATE FUNCTION _timeflake_estimated_rows(table_id oid) RETURNS bigint
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  family CONSTANT oid[] := "@home@"._timeflake_family(table_id);
 BEGIN
-  RETURN (SELECT sum(reltuples::bigint) FROM unnest("@home@"._timeflake_family(table_id)) AS member
-          JOIN pg_class ON oid = member WHERE relkind = 'r' AND reltuples >= 0);
+  RETURN (SELECT sum(c.reltuples::bigint)
+          FROM pg_class c
+          WHERE c.oid = ANY (family) AND c.relkind = 'r' AND c.reltuples >= 0)::bigint;
 END $$;
 
--- Each pair of a referencing and a referenced column.
+-- Each pair of a referencing and a referenced column. A partition's copy of a key is no root.
 CREATE FUNCTION _timeflake_references()
-  RETURNS TABLE (foreign_key oid, from_table oid, from_number smallint, to_table oid, to_number smallint)
+  RETURNS TABLE (foreign_key oid, key_name name, is_root boolean,
+                 from_table regclass, from_column name, to_table regclass, to_column name)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN QUERY SELECT oid, conrelid, unnest(conkey), confrelid, unnest(confkey) FROM pg_constraint WHERE contype = 'f';
+  RETURN QUERY
+  SELECT c.oid, c.conname, c.conparentid = 0,
+         c.conrelid::regclass, referencing.attname,
+         c.confrelid::regclass, referenced.attname
+  FROM pg_constraint c
+  CROSS JOIN unnest(c.conkey, c.confkey) AS pair (from_number, to_number)
+  JOIN pg_attribute referencing
+    ON (referencing.attrelid, referencing.attnum) = (c.conrelid, pair.from_number)
+  JOIN pg_attribute referenced
+    ON (referenced.attrelid, referenced.attnum) = (c.confrelid, pair.to_number)
+  WHERE c.contype = 'f';
 END $$;
 
 -- The given columns, and all that follow them through foreign keys and inheritance.
-CREATE FUNCTION _timeflake_followers(INOUT tables oid[], INOUT numbers smallint[])
+CREATE FUNCTION _timeflake_followers(leaders _timeflake_column[]) RETURNS _timeflake_column[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  WITH RECURSIVE links AS (
-    SELECT to_table, to_number, from_table, from_number FROM "@home@"._timeflake_references()
-    UNION ALL
-    SELECT inhparent, parent.attnum, inhrelid, child.attnum
-    FROM pg_inherits
-    JOIN pg_attribute parent ON parent.attrelid = inhparent AND parent.attnum > 0
-    JOIN pg_attribute child ON child.attrelid = inhrelid AND child.attname = parent.attname
-  ), reached (table_id, number) AS (
-    SELECT * FROM unnest(tables, numbers)
-    UNION
-    SELECT from_table, from_number FROM links JOIN reached ON (to_table, to_number) = (table_id, number)
-  )
-  SELECT array_agg(table_id ORDER BY table_id, number), array_agg(number ORDER BY table_id, number)
-  INTO tables, numbers FROM reached;
+  RETURN ARRAY(
+    WITH RECURSIVE links AS MATERIALIZED (
+      SELECT r.to_table, r.to_column, r.from_table, r.from_column
+      FROM "@home@"._timeflake_references() r
+      UNION ALL
+      SELECT i.inhparent::regclass, a.attname, i.inhrelid::regclass, a.attname
+      FROM pg_inherits i
+      JOIN pg_attribute a ON a.attrelid = i.inhparent AND a.attnum > 0
+    ), reached AS (
+      SELECT leader.relation, leader.column_name
+      FROM unnest(leaders) AS leader
+      UNION
+      SELECT links.from_table, links.from_column
+      FROM reached
+      JOIN links ON (links.to_table, links.to_column) = (reached.relation, reached.column_name)
+    )
+    SELECT (relation, column_name)::"@home@"._timeflake_column
+    FROM reached
+    ORDER BY relation, column_name);
 END $$;
 
 -- The foreign keys that point at one of the columns, with their copies on partitions.
-CREATE FUNCTION _timeflake_foreign_keys(tables oid[], numbers smallint[]) RETURNS oid[]
+CREATE FUNCTION _timeflake_foreign_keys(referenced _timeflake_column[]) RETURNS oid[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN ARRAY(SELECT DISTINCT foreign_key FROM "@home@"._timeflake_references()
-               WHERE (to_table, to_number) IN (SELECT * FROM unnest(tables, numbers)));
+  RETURN ARRAY(
+    SELECT DISTINCT r.foreign_key
+    FROM "@home@"._timeflake_references() r
+    JOIN unnest(referenced) AS c ON (c.relation, c.column_name) = (r.to_table, r.to_column));
 END $$;
 
 -- The generated columns computed from one of the columns.
-CREATE FUNCTION _timeflake_generated_from(tables oid[], numbers smallint[])
-  RETURNS TABLE (table_id oid, number smallint)
+CREATE FUNCTION _timeflake_generated_from(sources _timeflake_column[])
+  RETURNS SETOF _timeflake_column
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  SELECT DISTINCT adrelid, adnum
-  FROM unnest(tables, numbers) AS source (table_id, number)
-  JOIN pg_depend ON (refclassid, refobjid, refobjsubid) = ('pg_class'::regclass, source.table_id, source.number)
-  -- PostgreSQL 14 records the dependency on the column, later versions on its expression.
-  JOIN pg_attrdef d ON adrelid = source.table_id AND adnum <> source.number
-    AND (classid, objid, objsubid) IN (('pg_attrdef'::regclass, d.oid, 0), ('pg_class'::regclass, adrelid, adnum));
+  SELECT DISTINCT source.relation, generated.attname
+  FROM pg_attribute generated
+  JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (generated.attrelid, generated.attnum)
+  CROSS JOIN unnest("@home@"._timeflake_columns_in(d.adrelid, d.adbin::text)) AS used (column_name)
+  JOIN unnest(sources) AS source
+    ON (source.relation, source.column_name) = (d.adrelid, used.column_name)
+  WHERE generated.attgenerated <> '';
 END $$;
 
--- The partitioned tables whose partition key uses one of the columns.
-CREATE FUNCTION _timeflake_partitioned_by(tables oid[], numbers smallint[]) RETURNS SETOF oid
+-- The columns that a stored expression reads. Number 0 is the whole row.
+CREATE FUNCTION _timeflake_columns_in(table_id oid, node_tree text) RETURNS name[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN ARRAY(
+    SELECT DISTINCT a.attname
+    FROM regexp_matches(node_tree, 'varattno ([0-9]+)', 'g') AS used (number)
+    JOIN pg_attribute a ON a.attrelid = table_id AND used.number[1]::integer IN (0, a.attnum)
+    WHERE a.attnum > 0 AND NOT a.attisdropped);
+END $$;
+
+-- Each column that a partition key uses, plainly or in an expression.
+CREATE FUNCTION _timeflake_partition_keys() RETURNS SETOF _timeflake_column
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  SELECT DISTINCT objid FROM unnest(tables, numbers) AS source (table_id, number)
-  JOIN pg_depend ON (classid, objid, objsubid) = ('pg_class'::regclass, table_id, number)
-  WHERE deptype = 'i' AND refclassid = classid AND refobjid = objid;
+  SELECT p.partrelid::regclass, a.attname
+  FROM pg_partitioned_table p
+  JOIN pg_attribute a ON a.attrelid = p.partrelid AND a.attnum = ANY (p.partattrs)
+  UNION
+  SELECT p.partrelid::regclass,
+         unnest("@home@"._timeflake_columns_in(p.partrelid, p.partexprs::text))
+  FROM pg_partitioned_table p;
 END $$;
 
--- The publications that carry a table's rows, or those of its partitions.
+-- The publications that carry a table's rows. A partition may be published as its parent.
 CREATE FUNCTION _timeflake_published()
-  RETURNS TABLE (table_id oid, publication name, has_updates boolean)
+  RETURNS TABLE (table_id oid, published_as oid, publication_id oid, publication name,
+                 has_updates boolean)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  SELECT member, pubname, pubupdate
-  FROM pg_publication JOIN pg_publication_tables USING (pubname)
-  JOIN pg_namespace n ON nspname = schemaname
-  JOIN pg_class c ON (relnamespace, relname) = (n.oid, tablename)
-  CROSS JOIN unnest(CASE relkind WHEN 'p' THEN "@home@"._timeflake_family(c.oid) ELSE ARRAY[c.oid] END) AS member;
+  SELECT member, c.oid, p.oid, p.pubname, p.pubupdate
+  FROM pg_publication p
+  JOIN pg_publication_tables listed ON listed.pubname = p.pubname
+  JOIN pg_namespace n ON n.nspname = listed.schemaname
+  JOIN pg_class c ON (c.relnamespace, c.relname) = (n.oid, listed.tablename)
+  CROSS JOIN unnest(CASE c.relkind WHEN 'p' THEN "@home@"._timeflake_family(c.oid)
+                                   ELSE ARRAY[c.oid] END) AS member;
+END $$;
+
+-- A column's default, or else its domain's.
+CREATE FUNCTION _timeflake_default(relation regclass, column_name name) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN (SELECT coalesce(pg_get_expr(d.adbin, 0), pg_get_expr(t.typdefaultbin, 0))
+          FROM pg_attribute a
+          JOIN pg_type t ON t.oid = a.atttypid
+          LEFT JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
+          WHERE a.attrelid = relation AND a.attname = column_name AND a.attgenerated = '');
+END $$;
+
+-- The name, without its schema, of the function that a default calls with no arguments.
+CREATE FUNCTION _timeflake_generator_name(expression text) RETURNS text
+  LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN (regexp_match(expression, '^((("[^"]*")+|[^".(]+)[.]){0,1}([a-z0-9_]+)[(][)]$'))[4];
+END $$;
+
+CREATE FUNCTION _timeflake_makes_uuidv4(expression text) RETURNS boolean
+  LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN "@home@"._timeflake_generator_name(expression)
+           IN ('gen_random_uuid', 'uuidv4', 'uuid_generate_v4') IS TRUE;
 END $$;

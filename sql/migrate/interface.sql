@@ -56,7 +56,9 @@ CREATE FUNCTION timeflake_rekey_plan(
   VOLATILE PARALLEL UNSAFE
 BEGIN ATOMIC
   SELECT _timeflake_check_schema();
-  SELECT * FROM _timeflake_rekey_plan(relation, time_column, id_column, fallback_time, time_zone, extra_columns, map_table, lock_wait);
+  SELECT * FROM _timeflake_dry_run(_timeflake_table_job(
+    relation, time_column, id_column, fallback_time, time_zone, extra_columns, map_table, lock_wait,
+    current_setting('search_path')));
 END;
 COMMENT ON FUNCTION
   timeflake_rekey_plan(regclass, name, name, timestamptz, text, text[], text, interval)
@@ -75,7 +77,9 @@ CREATE FUNCTION timeflake_rekey(
   VOLATILE PARALLEL UNSAFE
 BEGIN ATOMIC
   SELECT _timeflake_check_schema();
-  SELECT * FROM _timeflake_rekey(relation, time_column, id_column, fallback_time, time_zone, extra_columns, map_table, lock_wait);
+  SELECT * FROM _timeflake_run(_timeflake_table_job(
+    relation, time_column, id_column, fallback_time, time_zone, extra_columns, map_table, lock_wait,
+    current_setting('search_path')));
 END;
 COMMENT ON FUNCTION timeflake_rekey(regclass, name, name, timestamptz, text, text[], text, interval)
   IS 'replaces a table''s old ids with timeflakes of each row''s time, in every referencing column too';

@@ -1,93 +1,105 @@
--- The statements of a rekey.
+-- The statements of a rekey, after its locks.
 
--- The comment by which a later run knows its own map. Stored in users' databases: never change it.
-CREATE FUNCTION _timeflake_map_marker(relation regclass, key_name name) RETURNS text
+-- One UPDATE for each target, which writes a row once, and only if it changes.
+CREATE FUNCTION _timeflake_update_steps(job _timeflake_job) RETURNS SETOF _timeflake_step
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-  RETURN format('timeflake map of %s.%I', relation, key_name);
-END $$;
-
-CREATE FUNCTION _timeflake_map_steps(relation regclass, key_name name, row_time text, fallback_time timestamptz, map text, map_exists boolean)
-  RETURNS text[]
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET DateStyle = ISO AS $$
 DECLARE
-  fill text := format(
-    'INSERT INTO %1$s (old_id, new_id) SELECT t.%2$I, %3$I.timeflake_derive(t.%2$I::uuid, coalesce(%4$s, %5$L)::timestamptz) FROM %6$s t'
-    ' WHERE %3$I.timeflake_timestamp(t.%2$I::uuid)'
-    ' NOT BETWEEN coalesce(%4$s - interval ''24 hours'', %7$L) AND coalesce(%4$s + interval ''24 hours'', clock_timestamp())',
-    map, key_name, "@home@"._timeflake_schema(), row_time, fallback_time, relation, date_trunc('milliseconds', fallback_time));
-BEGIN
-  IF map_exists THEN
-    -- An id changes once, even if its row's time has been edited since.
-    RETURN ARRAY[fill || format(' AND NOT EXISTS (SELECT FROM %1$s WHERE old_id = t.%2$I)'
-                                ' AND NOT EXISTS (SELECT FROM %1$s WHERE new_id = t.%2$I)', map, key_name),
-                 'ANALYZE ' || map];
-  END IF;
-  RETURN ARRAY[format('CREATE TABLE %s (old_id uuid NOT NULL, new_id uuid)', map),
-               format('COMMENT ON TABLE %s IS %L', map, "@home@"._timeflake_map_marker(relation, key_name)),
-               fill,
-               format('ALTER TABLE %s ADD PRIMARY KEY (old_id), ADD UNIQUE (new_id)', map),
-               'ANALYZE ' || map];
-END $$;
-
--- One UPDATE a table. Partitions are reached through their parent, so that rows can move.
-CREATE FUNCTION _timeflake_update_steps(tables oid[], numbers smallint[], map text)
-  RETURNS TABLE (statement text, updated regclass)
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+  map CONSTANT text := "@home@"._timeflake_map(job);
 BEGIN
   RETURN QUERY
-  WITH changing AS (
-    SELECT attrelid, attname FROM unnest(tables, numbers) AS source (table_id, number)
-    JOIN pg_attribute ON (attrelid, attnum) = (table_id, number)
+  WITH changes AS (
+    SELECT c.*,
+           format('(SELECT m.new_id FROM %s m WHERE m.old_id OPERATOR(pg_catalog.=) t.%I)',
+                  map, c.column_name) AS lookup
+    FROM "@home@"._timeflake_changes(job) AS c
+    WHERE c.relation IN (SELECT "@home@"._timeflake_targets(job))
+  ), updates AS (
+    SELECT relation,
+           bool_or(is_key) AS has_key,
+           CASE count(*)
+             -- A join is quicker than a lookup for each row.
+             WHEN 1 THEN format('%1$I = m.new_id FROM %2$s m '
+                                'WHERE m.old_id OPERATOR(pg_catalog.=) t.%1$I',
+                                min(column_name::text), map)
+             ELSE string_agg(format('%1$I = coalesce(%2$s, t.%1$I)', column_name, lookup), ', ')
+                  || ' WHERE '
+                  || string_agg(lookup || ' IS NOT NULL', ' OR ' ORDER BY is_key DESC)
+           END AS assignments
+    FROM changes
+    GROUP BY relation
   )
-  SELECT format('UPDATE %s%s t SET ', CASE relkind WHEN 'r' THEN 'ONLY ' END, oid::regclass) ||
-         CASE count(*) WHEN 1 THEN format('%1$I = m.new_id FROM %2$s m WHERE m.old_id = t.%1$I', min(attname::text), map)
-         ELSE format('%s WHERE EXISTS (SELECT FROM %s m WHERE m.old_id IN (%s))',
-                     string_agg(format('%1$I = coalesce((SELECT m.new_id FROM %2$s m WHERE m.old_id = t.%1$I), t.%1$I)', attname, map), ', '),
-                     map, string_agg(format('t.%I', attname), ', ')) END,
-         coalesce(pg_partition_root(oid), oid::regclass)
-  FROM changing own JOIN pg_class ON oid = attrelid
-  WHERE NOT (relispartition AND EXISTS (SELECT FROM pg_inherits JOIN changing parent ON parent.attrelid = inhparent
-                                        WHERE inhrelid = own.attrelid AND parent.attname = own.attname))
-  GROUP BY oid, relkind ORDER BY oid;
+  SELECT format('UPDATE %s%s t SET %s',
+                CASE c.relkind WHEN 'r' THEN 'ONLY ' END, u.relation, u.assignments),
+         subject
+  FROM updates u
+  JOIN pg_class c ON c.oid = u.relation
+  CROSS JOIN coalesce(pg_partition_root(u.relation), u.relation) AS subject
+  ORDER BY bool_or(u.has_key) OVER (PARTITION BY subject) DESC, subject, u.relation;
 END $$;
 
--- Switches each default in the table's family that is not yet one of our generators.
-CREATE FUNCTION _timeflake_default_steps(relation regclass, key_name name) RETURNS text[]
+-- The defaults of the keys and their children that do not yet make ids of the wanted kind.
+CREATE FUNCTION _timeflake_replaced_defaults(job _timeflake_job)
+  RETURNS TABLE (relation regclass, column_name name, old_default text, new_default text)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  home text := quote_ident("@home@"._timeflake_schema());
+  home CONSTANT text := quote_ident("@home@"._timeflake_schema());
+  kept CONSTANT text[] := ARRAY(
+    SELECT p.oid::regprocedure::text
+    FROM pg_proc p
+    WHERE p.pronamespace = home::regnamespace
+      AND p.proname IN ('timeflake', 'timeflake_monotonic', 'timeflake_uuidv7'));
 BEGIN
-  RETURN ARRAY(
-    SELECT format('ALTER TABLE ONLY %s ALTER %I SET DEFAULT %s.timeflake()', attrelid::regclass, key_name, home)
-    FROM unnest("@home@"._timeflake_family(relation::oid)) AS member
-    JOIN pg_attribute ON (attrelid, attname) = (member, key_name)
-    LEFT JOIN pg_attrdef ON (adrelid, adnum) = (attrelid, attnum)
-    WHERE coalesce(pg_get_expr(adbin, adrelid), '') <> ALL (
-      SELECT oid::regprocedure::text FROM pg_proc
-      WHERE pronamespace = home::regnamespace AND proname IN ('timeflake', 'timeflake_monotonic', 'timeflake_uuidv7')));
+  RETURN QUERY
+  SELECT DISTINCT member::regclass, k.column_name, expression, home || '.timeflake()'
+  FROM unnest(job.keys) AS k
+  CROSS JOIN unnest("@home@"._timeflake_family(k.relation::oid)) AS member
+  CROSS JOIN "@home@"._timeflake_default(member::regclass, k.column_name) AS expression
+  WHERE coalesce(expression, '') <> ALL (kept)
+  ORDER BY 1, 2;
 END $$;
 
--- Everything after the locks. An UPDATE also names the table that it counts towards.
-CREATE FUNCTION _timeflake_steps(relation regclass, key_name name, row_time text, fallback_time timestamptz,
-                                 map text, map_exists boolean, tables oid[], numbers smallint[])
-  RETURNS TABLE (statement text, updated regclass)
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET DateStyle = ISO AS $$
-DECLARE
-  security record := "@home@"._timeflake_suspend_row_security(tables);
-  constraints record := "@home@"._timeflake_suspend_constraints(tables, numbers);
-  triggers record := "@home@"._timeflake_suspend_triggers(tables);
-  identities record := "@home@"._timeflake_suspend_identities(tables);
-  check_rows text := format(
-    'SELECT %1$I._timeflake_refuse(code, message, hint) FROM %1$I._timeflake_row_blockers(%2$L::regclass, %3$L::name, %4$L::text, %5$L::timestamptz)',
-    "@home@"._timeflake_schema(), relation, key_name, row_time, fallback_time);
+CREATE FUNCTION _timeflake_default_steps(job _timeflake_job) RETURNS text[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN QUERY SELECT unnest(
-    security.suspend || check_rows || "@home@"._timeflake_map_steps(relation, key_name, row_time, fallback_time, map, map_exists)
-    || constraints.suspend || triggers.suspend || identities.suspend), NULL::regclass;
-  RETURN QUERY SELECT * FROM "@home@"._timeflake_update_steps(tables, numbers, map);
+  RETURN ARRAY(
+    SELECT format('ALTER TABLE ONLY %s ALTER %I SET DEFAULT %s',
+                  d.relation, d.column_name, d.new_default)
+    FROM "@home@"._timeflake_replaced_defaults(job) AS d);
+END $$;
+
+CREATE FUNCTION _timeflake_steps(job _timeflake_job) RETURNS SETOF _timeflake_step
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+  SET plan_cache_mode = force_custom_plan SET DateStyle = ISO AS $$
+DECLARE
+  foreign_keys CONSTANT oid[] := "@home@"._timeflake_foreign_keys(job.changing);
+  security record := "@home@"._timeflake_suspend_row_security(job.tables);
+  keys record := "@home@"._timeflake_suspend_constraints(foreign_keys);
+  checks record := "@home@"._timeflake_suspend_constraints("@home@"._timeflake_unvalidated_checks(job));
+  triggers record := "@home@"._timeflake_suspend_triggers(job.tables);
+  identities record := "@home@"._timeflake_suspend_identities(job.tables);
+  -- The step without a statement: here the driver checks the rows, which no policy now hides.
+  check_rows CONSTANT text := NULL;
+BEGIN
+  RETURN QUERY
+  SELECT unnest(security.suspend
+                || check_rows
+                || "@home@"._timeflake_map_steps(job)
+                || keys.suspend
+                || checks.suspend
+                || triggers.suspend
+                || identities.suspend),
+         NULL::regclass;
+
+  RETURN QUERY SELECT * FROM "@home@"._timeflake_update_steps(job);
+
   -- Row security comes back after the foreign keys, whose validation it would blind.
-  RETURN QUERY SELECT unnest(
-    "@home@"._timeflake_flush_deferred(tables, numbers) || identities.restore || triggers.restore || constraints.restore
-    || security.restore || "@home@"._timeflake_default_steps(relation, key_name)), NULL::regclass;
+  RETURN QUERY
+  SELECT unnest("@home@"._timeflake_flush_deferred(job.tables, foreign_keys)
+                || identities.restore
+                || triggers.restore
+                || checks.restore
+                || keys.restore
+                || security.restore
+                || "@home@"._timeflake_default_steps(job)),
+         NULL::regclass;
 END $$;

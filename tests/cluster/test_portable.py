@@ -10,7 +10,7 @@ from tests.cluster.support import PORTABLE, raises, snapshot
 from tests.cluster.test_operations import ROWS, assert_indexed, assert_works, fill
 
 # The filter of docs/portable.md.
-OURS = r"(FUNCTION( [^ ]+)?|EXTENSION( -)?) _?timeflake"
+OURS = r"(FUNCTION( [^ ]+)?|TYPE [^ ]+|EXTENSION( -)?) _?timeflake"
 INTERFACE = """
     SELECT proname, pg_get_function_arguments(oid), pg_get_function_result(oid), provolatile, proisstrict, proparallel,
            obj_description(oid, 'pg_proc')

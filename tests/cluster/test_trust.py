@@ -36,9 +36,11 @@ def empty(new_database):
     return db
 
 
-@pytest.mark.parametrize("schema", ["ids", '"Odd ""$function$ $$ \'\\ %s; --"'])
+@pytest.mark.parametrize("schema", ["ids", "pg_catalog", '"Odd ""$function$ $$ \'\\ %s; --"'])
 def test_any_schema_and_any_search_path(empty, edition, schema):
-    empty.run(f"CREATE SCHEMA {schema}")
+    if (schema, edition) == ("pg_catalog", "portable"):
+        pytest.skip("a dump would leave it out")
+    empty.run("RESET ROLE" if schema == "pg_catalog" else f"CREATE SCHEMA {schema}")
     install_as_owner(empty, edition, schema)
     assert empty.psql("SET search_path = '';" + USE.format(schema)).endswith("1704067200000\n")
 
@@ -60,7 +62,7 @@ def plant(db, schema, own_signatures):
     signatures |= {("trap", (left, right)) for left in kinds for right in kinds}
     signatures -= {(name, tuple(types)) for name, types in own_signatures}
     for name, types in signatures:
-        if not re.search("any|internal|cstring|record", str(types)):
+        if not re.search("any|internal|cstring|record|_timeflake", str(types)):
             db.run(f'CREATE FUNCTION {schema}."{name}"({", ".join(types)}) RETURNS boolean {TRAP}')
     for operator in ["=", "<>", "<", ">", "~", "||", "+", "-", "*", "/", "%", "<<"]:
         for left, right in [types for name, types in signatures if name == "trap"]:
@@ -108,8 +110,9 @@ def test_a_renamed_schema_never_leads_into_the_one_that_took_its_name(empty, edi
     with raises("22003"):
         empty.run("SELECT timeflake_from_values(1, -1)")
 
+    empty.run("DROP SCHEMA ids CASCADE")
     if edition == "extension":
-        empty.run("DROP SCHEMA ids CASCADE; ALTER SCHEMA moved RENAME TO ids; SET search_path = ids")
+        empty.run("ALTER SCHEMA moved RENAME TO ids; SET search_path = ids")
     else:
         empty.install(edition)
     empty.run("SELECT timeflake_rekey('app.u', 'at')")

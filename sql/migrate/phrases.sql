@@ -1,0 +1,90 @@
+-- Pieces of SQL about the user's rows. They qualify every name, to hold under any search_path,
+-- and have no empty select list, which Citus refuses.
+
+CREATE FUNCTION _timeflake_map(job _timeflake_job) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN format('%I.%I', job.map_schema, job.map_name);
+END $$;
+
+-- Whether an id is far from its row's time. A row without one may date from fallback_time to now.
+CREATE FUNCTION _timeflake_is_old(id uuid, own_time timestamptz, fallback_time timestamptz)
+  RETURNS boolean
+  VOLATILE PARALLEL SAFE
+  RETURN CASE
+    WHEN own_time IS NOT NULL
+      THEN own_time NOT BETWEEN timeflake_timestamp(id) - interval '24 hours'
+                            AND timeflake_timestamp(id) + interval '24 hours'
+    ELSE timeflake_timestamp(id)
+           NOT BETWEEN coalesce(date_trunc('milliseconds', fallback_time), '-infinity')
+                   AND clock_timestamp()
+  END;
+
+-- A query for the id and own_time of each of a key's rows.
+CREATE FUNCTION _timeflake_key_rows(key _timeflake_key, time_zone text) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  own_time text := 'NULL::pg_catalog.timestamptz';
+BEGIN
+  IF "@home@"._timeflake_column_type(key.relation, key.time_column) = 'timestamptz'::regtype THEN
+    own_time := format('t.%I::pg_catalog.timestamptz', key.time_column);
+  ELSIF key.time_column IS NOT NULL THEN
+    own_time := format('pg_catalog.timezone(%L::pg_catalog.text, t.%I::timestamp)',
+                       coalesce(time_zone, 'UTC'), key.time_column);
+  END IF;
+  RETURN format('SELECT t.%I::pg_catalog.uuid AS id, %s AS own_time FROM %s t',
+                key.column_name, own_time, key.relation);
+END $$;
+
+-- The same for all of a job's keys.
+CREATE FUNCTION _timeflake_all_key_rows(job _timeflake_job) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN (SELECT string_agg("@home@"._timeflake_key_rows(k, job.time_zone), ' UNION ALL ')
+          FROM unnest(job.keys) AS k);
+END $$;
+
+CREATE FUNCTION _timeflake_fallback(job _timeflake_job) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET DateStyle = ISO AS $$
+BEGIN
+  RETURN format('%L::pg_catalog.timestamptz', job.fallback_time);
+END $$;
+
+-- A condition: one of the maps has the id in its column old_id or new_id.
+CREATE FUNCTION _timeflake_in_maps(maps regclass[], side name, alias name, id_column name)
+  RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  IF cardinality(maps) = 0 THEN
+    RETURN 'false';
+  END IF;
+  RETURN (
+    SELECT format('EXISTS (SELECT 1 FROM (%s) m WHERE m.id OPERATOR(pg_catalog.=) %I.%I)',
+                  string_agg(format('SELECT %I AS id FROM %s', side, map), ' UNION ALL '),
+                  alias, id_column)
+    FROM unnest(maps) AS map);
+END $$;
+
+-- A query for the old and new ids that no map has yet.
+CREATE FUNCTION _timeflake_new_pairs(job _timeflake_job) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  maps CONSTANT regclass[] := array_remove(ARRAY[job.existing_map], NULL);
+  fallback CONSTANT text := "@home@"._timeflake_fallback(job);
+  ids text := 'SELECT id, own_time, coalesce(own_time, %s) AS created_at FROM (%s) r';
+  pairs text;
+BEGIN
+  pairs := format(
+    'SELECT k.id AS old_id, %1$I.timeflake_derive(k.id, k.created_at) AS new_id FROM (%2$s) k '
+    'WHERE %1$I._timeflake_is_old(k.id, k.own_time, %3$s)',
+    "@home@"._timeflake_schema(),
+    format(ids, fallback, "@home@"._timeflake_all_key_rows(job)),
+    fallback);
+  IF cardinality(maps) = 0 THEN
+    RETURN pairs;
+  END IF;
+  -- An id changes once, even if its row's time has been edited since.
+  RETURN concat_ws(' AND NOT ', pairs,
+                   "@home@"._timeflake_in_maps(maps, 'old_id'::name, 'k'::name, 'id'::name),
+                   "@home@"._timeflake_in_maps(maps, 'new_id'::name, 'k'::name, 'id'::name));
+END $$;

@@ -1,0 +1,89 @@
+-- What stops a rekey, and shows only in the keys' rows.
+
+-- Whether the caller sees all of a table's rows.
+CREATE FUNCTION _timeflake_is_readable(table_id oid) RETURNS boolean
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN (SELECT has_schema_privilege(c.relnamespace, 'USAGE')
+                 AND has_table_privilege(c.oid, 'SELECT')
+                 AND NOT row_security_active(c.oid)
+          FROM pg_class c
+          WHERE c.oid = table_id);
+END $$;
+
+-- A unique index does not reach inheritance children.
+CREATE FUNCTION _timeflake_is_unique(key _timeflake_key) RETURNS boolean
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN EXISTS (
+    SELECT FROM pg_index i
+    JOIN pg_class c ON c.oid = i.indrelid
+    JOIN pg_attribute a ON (a.attrelid, a.attnum) = (i.indrelid, i.indkey[0])
+    WHERE i.indrelid = key.relation
+      AND a.attname = key.column_name
+      AND i.indisunique AND i.indisvalid AND i.indnkeyatts = 1 AND i.indpred IS NULL
+      AND (c.relkind = 'p' OR NOT c.relhassubclass));
+END $$;
+
+CREATE FUNCTION _timeflake_is_out_of_range(created_at timestamptz) RETURNS boolean
+  IMMUTABLE PARALLEL SAFE
+  RETURN created_at < '1970-01-01Z' OR created_at >= '10889-08-02 05:31:50.656Z';
+
+CREATE FUNCTION _timeflake_key_row_blockers(job _timeflake_job, key _timeflake_key)
+  RETURNS SETOF _timeflake_blocker
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  key_rows CONSTANT text := "@home@"._timeflake_key_rows(key, job.time_zone);
+  find_repeated text := 'SELECT NULL::pg_catalog.uuid';
+  query text;
+  undated bigint;
+  out_of_range bigint;
+  repeated uuid;
+BEGIN
+  IF NOT "@home@"._timeflake_is_unique(key) THEN
+    find_repeated := format('SELECT id FROM (%s) r GROUP BY id '
+                            'HAVING pg_catalog.count(id) OPERATOR(pg_catalog.>) 1 LIMIT 1', key_rows);
+  END IF;
+  query := format(
+    'SELECT pg_catalog.count(*) FILTER (WHERE created_at IS NULL), '
+    '       pg_catalog.count(*) FILTER (WHERE %I._timeflake_is_out_of_range(created_at)), '
+    '       (%s) '
+    'FROM (SELECT coalesce(own_time, %s) AS created_at FROM (%s) r WHERE id IS NOT NULL) times',
+    "@home@"._timeflake_schema(), find_repeated, "@home@"._timeflake_fallback(job), key_rows);
+  BEGIN
+    EXECUTE query INTO undated, out_of_range, repeated;
+    -- Gives the locks back: a database may have more tables than a transaction can lock.
+    RAISE transaction_rollback;
+  EXCEPTION WHEN transaction_rollback THEN
+    NULL;
+  END;
+
+  RETURN QUERY
+  SELECT 'null_value_not_allowed',
+         format('rows of %s whose time is NULL: %s', key.relation, undated),
+         'Fill in their times, or pass fallback_time.'
+  WHERE undated > 0
+  UNION ALL
+  SELECT 'datetime_field_overflow',
+         format('rows of %s whose time is out of range for a timeflake: %s',
+                key.relation, out_of_range),
+         'Correct their times, or fallback_time, to lie between the years 1970 and 10889.'
+  WHERE out_of_range > 0
+  UNION ALL
+  SELECT 'unique_violation',
+         format('%s.%I is not unique alone: %s occurs more than once',
+                key.relation, key.column_name, repeated),
+         'One old id can have only one new id. Give those rows different ids first.'
+  WHERE repeated IS NOT NULL;
+END $$;
+
+CREATE FUNCTION _timeflake_row_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  key "@home@"._timeflake_key;
+BEGIN
+  FOREACH key IN ARRAY job.keys LOOP
+    CONTINUE WHEN NOT "@home@"._timeflake_is_readable(key.relation::oid);
+    RETURN QUERY SELECT * FROM "@home@"._timeflake_key_row_blockers(job, key);
+  END LOOP;
+END $$;

@@ -1,0 +1,36 @@
+-- What the migration functions pass around. A rekey has four parts, which run.sql puts together:
+--
+--   find what changes   arguments.sql makes a job, and scope.sql adds all that follows from it
+--   judge it            blockers.sql, rows.sql and warnings.sql
+--   write the steps     steps.sql, map.sql and suspend.sql, from the phrases of phrases.sql
+--   run them            run.sql
+--
+-- Any role may call these functions with any job. So they take names and values, never SQL.
+
+CREATE TYPE _timeflake_column AS (relation regclass, column_name name);
+
+-- A column whose rows get new ids. Without a time column, they take the job's fallback time.
+CREATE TYPE _timeflake_key AS (relation regclass, column_name name, time_column name);
+
+-- An SQLSTATE, a message that names the object, and the way out.
+CREATE TYPE _timeflake_blocker AS (code text, message text, hint text);
+
+CREATE TYPE _timeflake_job AS (
+  -- What the caller asks for.
+  keys _timeflake_key[],
+  holders _timeflake_column[],
+  fallback_time timestamptz,
+  time_zone text,
+  map_schema name,
+  map_name name,
+  map_marker text,
+  lock_wait interval,
+  search_path text,
+  -- What _timeflake_scope finds.
+  changing _timeflake_column[],
+  tables oid[],
+  existing_map regclass
+);
+
+-- An UPDATE names the table that its rows count towards.
+CREATE TYPE _timeflake_step AS (statement text, subject regclass);
