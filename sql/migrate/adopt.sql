@@ -29,7 +29,8 @@ BEGIN
 END $$;
 
 -- In words, how many of a table's ids decode to the future. NULL for none.
-CREATE FUNCTION _timeflake_future_rows(relation regclass, key_name name) RETURNS text
+CREATE FUNCTION _timeflake_future_rows(relation regclass, key_name name, search_path text)
+  RETURNS text
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   exact_up_to CONSTANT bigint := 100000;
@@ -47,15 +48,20 @@ BEGIN
     RETURN format('up to %s (row security hides them)',
                   coalesce("@home@"._timeflake_estimated_rows(relation::oid)::text, 'all'));
   END IF;
+  PERFORM set_config('search_path', search_path, true);
   EXECUTE count_them INTO counted;
   EXECUTE estimate_them INTO plan;
+  SET LOCAL search_path = pg_catalog, pg_temp;
+
   IF counted <= exact_up_to THEN
     RETURN nullif(counted, 0)::text;
   END IF;
   RETURN 'about ' || greatest(counted, (plan #>> '{0,Plan,Plan Rows}')::numeric::bigint);
 END $$;
 
-CREATE FUNCTION _timeflake_adopt(relation regclass, id_column name, generator regproc) RETURNS void
+CREATE FUNCTION _timeflake_adopt(relation regclass, id_column name, generator regproc,
+                                 search_path text)
+  RETURNS void
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   new_default text := format('%I.timeflake()', "@home@"._timeflake_schema());
@@ -85,9 +91,11 @@ BEGIN
   END IF;
 
   -- Counted first, since the exclusive lock lasts until the transaction ends.
-  future_rows := "@home@"._timeflake_future_rows(relation, key_name);
+  future_rows := "@home@"._timeflake_future_rows(relation, key_name, search_path);
   statement := format('ALTER TABLE %s ALTER %I SET DEFAULT %s', relation, key_name, new_default);
+  PERFORM set_config('search_path', search_path, true);
   EXECUTE statement;
+  SET LOCAL search_path = pg_catalog, pg_temp;
 
   IF future_rows IS NOT NULL THEN
     RAISE WARNING USING

@@ -38,7 +38,7 @@ CREATE FUNCTION timeflake_adopt(
   VOLATILE PARALLEL UNSAFE
 BEGIN ATOMIC
   SELECT _timeflake_check_schema();
-  SELECT _timeflake_adopt(relation, id_column, generator);
+  SELECT _timeflake_adopt(relation, id_column, generator, current_setting('search_path'));
 END;
 COMMENT ON FUNCTION timeflake_adopt(regclass, name, regproc)
   IS 'switches a table''s default to timeflakes, leaving its rows as they are';

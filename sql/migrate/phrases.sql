@@ -88,3 +88,19 @@ BEGIN
                    "@home@"._timeflake_in_maps(maps, 'old_id'::name, 'k'::name, 'id'::name),
                    "@home@"._timeflake_in_maps(maps, 'new_id'::name, 'k'::name, 'id'::name));
 END $$;
+
+-- The search_path under which a printed expression means what it did. It names built-in objects
+-- without their schema, and so it does the operator in NULLIF, IS DISTINCT FROM and CASE x WHEN.
+CREATE FUNCTION _timeflake_reading_path(job _timeflake_job) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  operator_schemas text;
+BEGIN
+  SELECT string_agg(DISTINCT o.oprnamespace::regnamespace::text, ', ') INTO operator_schemas
+  FROM pg_constraint c
+  JOIN pg_depend d ON (d.classid, d.objid) = ('pg_constraint'::regclass, c.oid)
+  JOIN pg_operator o ON (d.refclassid, d.refobjid) = ('pg_operator'::regclass, o.oid)
+  WHERE c.conrelid = ANY (job.tables) AND c.contype = 'c';
+  RETURN concat_ws(', ', 'pg_catalog', operator_schemas, nullif(btrim(job.search_path), ''),
+                   'pg_temp');
+END $$;

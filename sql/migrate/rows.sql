@@ -51,8 +51,10 @@ BEGIN
     'FROM (SELECT coalesce(own_time, %s) AS created_at FROM (%s) r WHERE id IS NOT NULL) times',
     "@home@"._timeflake_schema(), find_repeated, "@home@"._timeflake_fallback(job), key_rows);
   BEGIN
+    PERFORM set_config('search_path', job.search_path, true);
     EXECUTE query INTO undated, out_of_range, repeated;
-    -- Gives the locks back: a database may have more tables than a transaction can lock.
+    -- Restores the path and gives the locks back, since a database may have more tables than a
+    -- transaction can lock.
     RAISE transaction_rollback;
   EXCEPTION WHEN transaction_rollback THEN
     NULL;

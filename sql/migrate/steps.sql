@@ -30,7 +30,8 @@ BEGIN
   )
   SELECT format('UPDATE %s%s t SET %s',
                 CASE c.relkind WHEN 'r' THEN 'ONLY ' END, u.relation, u.assignments),
-         subject
+         subject,
+         job.search_path
   FROM updates u
   JOIN pg_class c ON c.oid = u.relation
   CROSS JOIN coalesce(pg_partition_root(u.relation), u.relation) AS subject
@@ -88,18 +89,21 @@ BEGIN
                 || checks.suspend
                 || triggers.suspend
                 || identities.suspend),
-         NULL::regclass;
+         NULL::regclass, job.search_path;
 
   RETURN QUERY SELECT * FROM "@home@"._timeflake_update_steps(job);
 
-  -- Row security comes back after the foreign keys, whose validation it would blind.
   RETURN QUERY
   SELECT unnest("@home@"._timeflake_flush_deferred(job.tables, foreign_keys)
                 || identities.restore
-                || triggers.restore
-                || checks.restore
-                || keys.restore
-                || security.restore
-                || "@home@"._timeflake_default_steps(job)),
-         NULL::regclass;
+                || triggers.restore),
+         NULL::regclass, job.search_path;
+
+  RETURN QUERY
+  SELECT unnest(checks.restore), NULL::regclass, "@home@"._timeflake_reading_path(job);
+
+  -- Row security comes back after the foreign keys, whose validation it would blind.
+  RETURN QUERY
+  SELECT unnest(keys.restore || security.restore || "@home@"._timeflake_default_steps(job)),
+         NULL::regclass, job.search_path;
 END $$;

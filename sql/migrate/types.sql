@@ -6,6 +6,10 @@
 --   run them            run.sql
 --
 -- Any role may call these functions with any job. So they take names and values, never SQL.
+--
+-- Our own queries run under a pinned search_path. A statement on a user's table sets off the user's
+-- code, even while it is planned, so it runs under the caller's. That is why such a statement is
+-- first put in a variable: between the two changes of path, nothing else may be looked up.
 
 CREATE TYPE _timeflake_column AS (relation regclass, column_name name);
 
@@ -32,5 +36,5 @@ CREATE TYPE _timeflake_job AS (
   existing_map regclass
 );
 
--- An UPDATE names the table that its rows count towards.
-CREATE TYPE _timeflake_step AS (statement text, subject regclass);
+-- An UPDATE's subject is the table that its rows count towards.
+CREATE TYPE _timeflake_step AS (statement text, subject regclass, search_path text);

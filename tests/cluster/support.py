@@ -100,6 +100,24 @@ def regress(db, edition, suite, name):
 REKEY_USERS = "timeflake_rekey('shop.users', 'created_at', fallback_time => '2021-01-01Z')"
 
 
+KEYED = "id uuid PRIMARY KEY DEFAULT gen_random_uuid(), at timestamptz DEFAULT '2024-01-01Z'"
+
+
+def rekey(db, call="timeflake_rekey('t', 'at')"):
+    """The changed rows by table."""
+    return dict(db.rows(f"SELECT * FROM {call}"))
+
+
+def findings(db, kind, call="timeflake_rekey('t', 'at')"):
+    """What the dry run of a call says, of one kind."""
+    plan = db.rows("SELECT kind, detail FROM " + call.replace("(", "_plan(", 1))
+    return [detail for found, detail in plan if found == kind]
+
+
+def as_superuser(db, sql):
+    db.run(f"RESET ROLE; {sql}; SET ROLE shop_owner")
+
+
 def load_shop(db):
     """Loads uuidv4-schema.sql, within what PostgreSQL 14 allows."""
     script = (ROOT / "tests/uuidv4-schema.sql").read_text()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.cluster.support import REKEY_USERS, schema_changes, snapshot
+from tests.cluster.support import REKEY_USERS, rekey, schema_changes, snapshot
 
 ODD = '"Odd ""Schema"""."Order %s.Notes"'
 REFERENCES = {
@@ -33,10 +33,6 @@ def relationships(db):
         for column in columns
     ]
     return db.psql("\n".join(queries))
-
-
-def rekey(db, call):
-    return dict(db.rows(f"SELECT * FROM {call}"))
 
 
 def assert_only_default_and_map_changed(before, after, map_name):
