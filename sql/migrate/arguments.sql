@@ -155,7 +155,8 @@ CREATE FUNCTION _timeflake_table_job(
     relation regclass, time_column name, id_column name, fallback_time timestamptz, time_zone text,
     extra_columns text[], map_table text, lock_wait interval, search_path text)
   RETURNS _timeflake_job
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
+  SET quote_all_identifiers = off AS $$
 DECLARE
   job "@home@"._timeflake_job;
   key "@home@"._timeflake_key;

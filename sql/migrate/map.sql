@@ -1,5 +1,16 @@
 -- The map of old ids to new ones.
 
+-- 0.1.0 quoted every name in the comment if its caller had set quote_all_identifiers.
+CREATE FUNCTION _timeflake_is_own_map(job _timeflake_job) RETURNS boolean
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = on AS $$
+DECLARE
+  marker CONSTANT text := obj_description(job.existing_map, 'pg_class');
+BEGIN
+  RETURN EXISTS (
+    SELECT FROM unnest(job.keys) AS k
+    WHERE marker IN (job.map_marker, format('timeflake map of %s.%I', k.relation, k.column_name)));
+END $$;
+
 CREATE FUNCTION _timeflake_map_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -9,7 +20,7 @@ BEGIN
            format('permission denied to create the map in schema %I', job.map_schema),
            'Name a table in another schema with map_table.'
     WHERE NOT has_schema_privilege(job.map_schema::text, 'CREATE');
-  ELSIF obj_description(job.existing_map, 'pg_class') IS DISTINCT FROM job.map_marker THEN
+  ELSIF NOT "@home@"._timeflake_is_own_map(job) THEN
     RETURN QUERY
     SELECT 'duplicate_table',
            format('%s already exists and is not this key''s map', job.existing_map),

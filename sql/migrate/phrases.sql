@@ -29,8 +29,9 @@ BEGIN
   IF "@home@"._timeflake_column_type(key.relation, key.time_column) = 'timestamptz'::regtype THEN
     own_time := format('t.%I::pg_catalog.timestamptz', key.time_column);
   ELSIF key.time_column IS NOT NULL THEN
+    -- Without the colon, CET would mean the abbreviation, which has no summer time.
     own_time := format('pg_catalog.timezone(%L::pg_catalog.text, t.%I::timestamp)',
-                       coalesce(time_zone, 'UTC'), key.time_column);
+                       ':' || coalesce(time_zone, 'UTC'), key.time_column);
   END IF;
   RETURN format('SELECT t.%I::pg_catalog.uuid AS id, %s AS own_time FROM %s t',
                 key.column_name, own_time, key.relation);

@@ -43,19 +43,15 @@ CREATE FUNCTION _timeflake_replaced_defaults(job _timeflake_job)
   RETURNS TABLE (relation regclass, column_name name, old_default text, new_default text)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  home CONSTANT text := quote_ident("@home@"._timeflake_schema());
-  kept CONSTANT text[] := ARRAY(
-    SELECT p.oid::regprocedure::text
-    FROM pg_proc p
-    WHERE p.pronamespace = home::regnamespace
-      AND p.proname IN ('timeflake', 'timeflake_monotonic', 'timeflake_uuidv7'));
+  new_generator CONSTANT text := format('%I.timeflake()', "@home@"._timeflake_schema());
+  kept CONSTANT text[] := '{timeflake,timeflake_monotonic,timeflake_uuidv7}'::text[];
 BEGIN
   RETURN QUERY
-  SELECT DISTINCT member::regclass, k.column_name, expression, home || '.timeflake()'
+  SELECT DISTINCT member::regclass, k.column_name, expression, new_generator
   FROM unnest(job.keys) AS k
   CROSS JOIN unnest("@home@"._timeflake_family(k.relation::oid)) AS member
   CROSS JOIN "@home@"._timeflake_default(member::regclass, k.column_name) AS expression
-  WHERE coalesce(expression, '') <> ALL (kept)
+  WHERE ("@home@"._timeflake_generator_name(expression) = ANY (kept)) IS NOT TRUE
   ORDER BY 1, 2;
 END $$;
 
@@ -70,7 +66,9 @@ END $$;
 
 CREATE FUNCTION _timeflake_steps(job _timeflake_job) RETURNS SETOF _timeflake_step
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-  SET plan_cache_mode = force_custom_plan SET DateStyle = ISO AS $$
+  SET plan_cache_mode = force_custom_plan SET quote_all_identifiers = off
+  -- Constants are printed in forms that read back exactly.
+  SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3 AS $$
 DECLARE
   foreign_keys CONSTANT oid[] := "@home@"._timeflake_foreign_keys(job.changing);
   security record := "@home@"._timeflake_suspend_row_security(job.tables);

@@ -1,5 +1,7 @@
 """The user's code runs as in the user's session, and the caller's settings change no result."""
 
+import pytest
+
 from tests.cluster.support import KEYED, as_superuser, findings, rekey
 
 DEFINITIONS = "SELECT conname, pg_get_constraintdef(oid) FROM pg_constraint WHERE conrelid = 't'::regclass ORDER BY 1"
@@ -53,3 +55,43 @@ def test_event_triggers_see_the_callers_path(owner):
         assert rekey(owner) == {"t": 1}
         assert owner.value("SHOW search_path") == "public"
     assert owner.rows("SELECT DISTINCT path FROM ddl_log") == [("public",)]
+
+
+@pytest.mark.parametrize(("zone", "utc_hour"), [("CET", 10), ("EET", 9), ("MET", 10), ("WET", 11), ("EST", 17)])
+def test_a_zone_named_like_an_abbreviation_is_the_zone(owner, zone, utc_hour):
+    if not owner.rows("SELECT FROM pg_timezone_names WHERE name = %s", zone):
+        pytest.skip("this server lacks the zone")
+    owner.run("CREATE TABLE t AS SELECT gen_random_uuid() AS id, timestamp '2024-07-01 12:00' AS at")
+    owner.run("SET timezone_abbreviations = 'Australia'")
+    rekey(owner, f"timeflake_rekey('t', 'at', 'id', time_zone => '{zone}')")
+    assert owner.value("SELECT extract(hour FROM timeflake_timestamp(id)) FROM t") == utc_hour
+
+
+ODD_SETTINGS = """SET extra_float_digits = -5; SET quote_all_identifiers = on; SET DateStyle = 'SQL, DMY';
+    SET IntervalStyle = sql_standard; SET TimeZone = 'Asia/Kolkata'; SET standard_conforming_strings = off;
+    SET array_nulls = off; SET bytea_output = escape; SET transform_null_equals = on; SET row_security = off;
+    SET escape_string_warning = off; SET plan_cache_mode = force_generic_plan;"""
+
+
+def test_the_callers_settings_change_nothing(owner):
+    owner.run(rf"""CREATE TABLE t ({KEYED}, weight float8, span interval, tags text[]); INSERT INTO t DEFAULT VALUES;
+        ALTER TABLE t ADD CHECK (weight <= '0.12345678901234566'::float8) NOT VALID,
+                      ADD CHECK (at > '2001-02-03 04:05:06Z') NOT VALID,
+                      ADD CHECK (span > '-1 day +2 hours') NOT VALID,
+                      ADD CHECK (tags <> '{{NULL,"a\\b"}}') NOT VALID""")
+    before = owner.rows(DEFINITIONS)
+    output = owner.psql(
+        f"""{ODD_SETTINGS} SELECT id_column FROM timeflake_candidates();
+        SELECT count(*) FROM timeflake_rekey_plan('t', 'at') WHERE kind = 'blocker';
+        SELECT changed_rows FROM timeflake_rekey('t', 'at')""",
+        "shop_owner",
+    )
+    assert output == "id\n0\n1\n"
+    assert owner.rows(DEFINITIONS) == before
+    assert owner.value("SELECT obj_description('t_timeflake_map'::regclass)") == "timeflake map of public.t.id"
+
+
+def test_a_map_marked_under_quote_all_identifiers_is_recognised(owner):
+    owner.run(f"""CREATE TABLE t ({KEYED}); SELECT timeflake_rekey('t', 'at'); INSERT INTO t VALUES (gen_random_uuid());
+                  COMMENT ON TABLE t_timeflake_map IS 'timeflake map of "public"."t"."id"' """)
+    assert rekey(owner) == {"t": 1}
