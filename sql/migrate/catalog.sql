@@ -202,3 +202,13 @@ BEGIN
   RETURN "@home@"._timeflake_generator_name(expression)
            IN ('gen_random_uuid', 'uuidv4', 'uuid_generate_v4') IS TRUE;
 END $$;
+
+-- The constraint of which this one is a copy, or else itself.
+CREATE FUNCTION _timeflake_root_constraint(constraint_id oid) RETURNS oid
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN (SELECT CASE c.conparentid WHEN 0 THEN c.oid
+                                    ELSE "@home@"._timeflake_root_constraint(c.conparentid) END
+          FROM pg_constraint c
+          WHERE c.oid = constraint_id);
+END $$;

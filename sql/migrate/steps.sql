@@ -102,6 +102,9 @@ BEGIN
 
   -- Row security comes back after the foreign keys, whose validation it would blind.
   RETURN QUERY
-  SELECT unnest(keys.restore || security.restore || "@home@"._timeflake_default_steps(job)),
+  SELECT unnest(keys.restore
+                || "@home@"._timeflake_restore_key_triggers(foreign_keys)
+                || security.restore
+                || "@home@"._timeflake_default_steps(job)),
          NULL::regclass, job.search_path;
 END $$;

@@ -3,7 +3,7 @@
 --   find what changes   arguments.sql makes a job, and scope.sql adds all that follows from it
 --   judge it            blockers.sql, rows.sql and warnings.sql
 --   write the steps     steps.sql, map.sql and suspend.sql, from the phrases of phrases.sql
---   run them            run.sql
+--   run them            run.sql, over the net of net.sql
 --
 -- Any role may call these functions with any job. So they take names and values, never SQL.
 --
