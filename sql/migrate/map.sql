@@ -43,6 +43,7 @@ BEGIN
     steps := ARRAY[
       format('CREATE TABLE %s (old_id pg_catalog.uuid NOT NULL, new_id pg_catalog.uuid)', map),
       format('COMMENT ON TABLE %s IS %L', map, job.map_marker)]
+      || "@home@"._timeflake_map_guards(job)
       || steps
       || format('ALTER TABLE %s ADD PRIMARY KEY (old_id), ADD UNIQUE (new_id)', map);
   END IF;

@@ -65,4 +65,5 @@ CREATE FUNCTION _timeflake_warnings(job _timeflake_job) RETURNS SETOF text
 BEGIN
   RETURN QUERY SELECT "@home@"._timeflake_table_warnings(job);
   RETURN QUERY SELECT "@home@"._timeflake_publication_warnings(job);
+  RETURN QUERY SELECT "@home@"._timeflake_map_warnings(job);
 END $$;
