@@ -212,3 +212,14 @@ BEGIN
           FROM pg_constraint c
           WHERE c.oid = constraint_id);
 END $$;
+
+-- Whether the caller sees all of a table's rows.
+CREATE FUNCTION _timeflake_is_readable(table_id oid) RETURNS boolean
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN (SELECT has_schema_privilege(c.relnamespace, 'USAGE')
+                 AND has_table_privilege(c.oid, 'SELECT')
+                 AND NOT row_security_active(c.oid)
+          FROM pg_class c
+          WHERE c.oid = table_id);
+END $$;

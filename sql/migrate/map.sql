@@ -1,5 +1,45 @@
 -- The map of old ids to new ones.
 
+-- Every table with a map's comment and columns.
+CREATE FUNCTION _timeflake_all_maps() RETURNS SETOF regclass
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT c.oid::regclass
+  FROM pg_description d
+  JOIN pg_class c ON (d.classoid, d.objoid, d.objsubid) = ('pg_class'::regclass, c.oid, 0)
+  JOIN pg_attribute a ON a.attrelid = c.oid AND a.attname IN ('old_id', 'new_id')
+  WHERE starts_with(d.description, 'timeflake map of ')
+    AND c.relkind = 'r'
+    AND NOT pg_is_other_temp_schema(c.relnamespace)
+    AND a.atttypid = 'uuid'::regtype
+  GROUP BY c.oid
+  HAVING count(*) = 2;
+END $$;
+
+-- Anyone can give a table that comment. It counts if its owner could have rekeyed one of the keys.
+CREATE FUNCTION _timeflake_trusted_maps(job _timeflake_job) RETURNS SETOF regclass
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  key_owners CONSTANT oid[] := ARRAY(
+    SELECT DISTINCT c.relowner FROM unnest(job.keys) AS k JOIN pg_class c ON c.oid = k.relation);
+BEGIN
+  RETURN QUERY
+  SELECT map
+  FROM "@home@"._timeflake_all_maps() AS map
+  JOIN pg_class c ON c.oid = map
+  WHERE EXISTS (SELECT FROM unnest(key_owners) AS key_owner
+                WHERE pg_has_role(c.relowner, key_owner, 'USAGE'))
+  ORDER BY map;
+END $$;
+
+-- The job's own map, if it exists, and the others that it respects.
+CREATE FUNCTION _timeflake_maps(job _timeflake_job) RETURNS regclass[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN array_remove(job.existing_map || job.other_maps, NULL);
+END $$;
+
 -- 0.1.0 quoted every name in the comment if its caller had set quote_all_identifiers.
 CREATE FUNCTION _timeflake_is_own_map(job _timeflake_job) RETURNS boolean
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = on AS $$
@@ -26,6 +66,11 @@ BEGIN
            format('%s already exists and is not this key''s map', job.existing_map),
            format('Choose another name with map_table. If it is the map, run '
                   'COMMENT ON TABLE %s IS %L.', job.existing_map, job.map_marker);
+  ELSIF job.existing_map NOT IN (SELECT "@home@"._timeflake_trusted_maps(job)) THEN
+    RETURN QUERY
+    SELECT 'duplicate_table',
+           format('%s is not a map that an owner of the keys has made', job.existing_map),
+           'Choose another name with map_table. If it is the map, give it to that owner.';
   ELSE
     RETURN QUERY SELECT * FROM "@home@"._timeflake_ownership_blockers(ARRAY[job.existing_map::oid]);
   END IF;
@@ -36,7 +81,7 @@ CREATE FUNCTION _timeflake_map_steps(job _timeflake_job) RETURNS text[]
 DECLARE
   map CONSTANT text := "@home@"._timeflake_map(job);
   steps text[] := ARRAY[
-    format('INSERT INTO %s (old_id, new_id) %s', map, "@home@"._timeflake_new_pairs(job))];
+    format('INSERT INTO %s (old_id, new_id) %s', map, "@home@"._timeflake_added_pairs(job))];
 BEGIN
   IF job.existing_map IS NULL THEN
     -- Indexes are quicker to build than to fill.

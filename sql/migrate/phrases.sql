@@ -70,7 +70,7 @@ END $$;
 CREATE FUNCTION _timeflake_new_pairs(job _timeflake_job) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  maps CONSTANT regclass[] := array_remove(ARRAY[job.existing_map], NULL);
+  maps CONSTANT regclass[] := "@home@"._timeflake_maps(job);
   fallback CONSTANT text := "@home@"._timeflake_fallback(job);
   ids text := 'SELECT id, own_time, coalesce(own_time, %s) AS created_at FROM (%s) r';
   pairs text;
@@ -88,6 +88,54 @@ BEGIN
   RETURN concat_ws(' AND NOT ', pairs,
                    "@home@"._timeflake_in_maps(maps, 'old_id'::name, 'k'::name, 'id'::name),
                    "@home@"._timeflake_in_maps(maps, 'new_id'::name, 'k'::name, 'id'::name));
+END $$;
+
+-- A query for every id in the holders.
+CREATE FUNCTION _timeflake_held_ids(job _timeflake_job) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN (
+    SELECT string_agg(format('SELECT t.%I::pg_catalog.uuid AS id FROM %s t', h.column_name, h.relation),
+                      ' UNION ALL ')
+    FROM unnest(job.holders) AS h);
+END $$;
+
+-- A query for the pairs to take over from other maps, so that an old id has one new id: where a
+-- key still has the old id, and where a key has the new one but a holder was left behind.
+CREATE FUNCTION _timeflake_borrowed_pairs(job _timeflake_job) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  own_map CONSTANT regclass[] := array_remove(ARRAY[job.existing_map], NULL);
+  keys CONSTANT text := "@home@"._timeflake_all_key_rows(job);
+  other_pairs CONSTANT text := (
+    SELECT string_agg('SELECT old_id, new_id FROM ' || map::text, ' UNION ALL ')
+    FROM unnest(job.other_maps) AS map);
+  wanted text;
+BEGIN
+  wanted := format('SELECT * FROM (%s) o WHERE EXISTS '
+                   '(SELECT 1 FROM (%s) k WHERE k.id OPERATOR(pg_catalog.=) o.old_id)',
+                   other_pairs, keys);
+  IF cardinality(job.holders) > 0 THEN
+    wanted := wanted || format(
+      ' UNION ALL SELECT * FROM (%s) o '
+      'WHERE EXISTS (SELECT 1 FROM (%s) k WHERE k.id OPERATOR(pg_catalog.=) o.new_id) '
+      'AND EXISTS (SELECT 1 FROM (%s) h WHERE h.id OPERATOR(pg_catalog.=) o.old_id)',
+      other_pairs, keys, "@home@"._timeflake_held_ids(job));
+  END IF;
+  RETURN format('SELECT DISTINCT ON (old_id) old_id, new_id FROM (%s) p WHERE NOT %s AND NOT %s',
+                wanted,
+                "@home@"._timeflake_in_maps(own_map, 'old_id'::name, 'p'::name, 'old_id'::name),
+                "@home@"._timeflake_in_maps(own_map, 'new_id'::name, 'p'::name, 'new_id'::name));
+END $$;
+
+-- A query for all that a run adds to its map.
+CREATE FUNCTION _timeflake_added_pairs(job _timeflake_job) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN concat_ws(' UNION ALL ',
+                   "@home@"._timeflake_new_pairs(job),
+                   CASE WHEN cardinality(job.other_maps) > 0
+                        THEN "@home@"._timeflake_borrowed_pairs(job) END);
 END $$;
 
 -- The search_path under which a printed expression means what it did. It names built-in objects

@@ -1,16 +1,5 @@
 -- What stops a rekey, and shows only in the keys' rows.
 
--- Whether the caller sees all of a table's rows.
-CREATE FUNCTION _timeflake_is_readable(table_id oid) RETURNS boolean
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-  RETURN (SELECT has_schema_privilege(c.relnamespace, 'USAGE')
-                 AND has_table_privilege(c.oid, 'SELECT')
-                 AND NOT row_security_active(c.oid)
-          FROM pg_class c
-          WHERE c.oid = table_id);
-END $$;
-
 -- A unique index does not reach inheritance children.
 CREATE FUNCTION _timeflake_is_unique(key _timeflake_key) RETURNS boolean
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$

@@ -71,7 +71,8 @@ CREATE FUNCTION _timeflake_steps(job _timeflake_job) RETURNS SETOF _timeflake_st
   SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3 AS $$
 DECLARE
   foreign_keys CONSTANT oid[] := "@home@"._timeflake_foreign_keys(job.changing);
-  security record := "@home@"._timeflake_suspend_row_security(job.tables);
+  security record := "@home@"._timeflake_suspend_row_security(
+    job.tables || job.existing_map::oid);
   keys record := "@home@"._timeflake_suspend_constraints(foreign_keys);
   checks record := "@home@"._timeflake_suspend_constraints("@home@"._timeflake_unvalidated_checks(job));
   triggers record := "@home@"._timeflake_suspend_triggers(job.tables);

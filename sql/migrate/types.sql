@@ -33,7 +33,8 @@ CREATE TYPE _timeflake_job AS (
   -- What _timeflake_scope finds.
   changing _timeflake_column[],
   tables oid[],
-  existing_map regclass
+  existing_map regclass,
+  other_maps regclass[]
 );
 
 -- An UPDATE's subject is the table that its rows count towards.

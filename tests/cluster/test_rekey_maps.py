@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.cluster.support import KEYED, as_superuser, findings, rekey
+from tests.cluster.support import KEYED, as_superuser, findings, raises, rekey
 
 RIGHTS = """SELECT ARRAY(SELECT name FROM unnest('{SELECT,INSERT,UPDATE,DELETE,TRUNCATE,TRIGGER}'::text[]) AS name
                          WHERE has_table_privilege(%s, 't_timeflake_map', name))"""
@@ -46,3 +46,40 @@ def test_a_map_that_is_too_open_draws_a_warning_with_its_mending(shared):
     [warning] = [notice for notice in shared.notices if "mend" in notice]
     shared.run(warning.split("run: ")[1].removesuffix(" None None"))
     assert [shared.value(RIGHTS, role) for role in ["anon", "reader"]] == [[], ["SELECT"]]
+
+
+@pytest.fixture
+def twins(owner):
+    """Two tables that share their ids without a foreign key, and disagree on the time."""
+    owner.run(f"""CREATE TABLE t ({KEYED}); INSERT INTO t SELECT FROM generate_series(1, 20);
+                  CREATE TABLE cards ({KEYED}); INSERT INTO cards SELECT id, '2024-03-01Z' FROM t""")
+    return owner
+
+
+@pytest.mark.parametrize("extra_columns", ["{cards.id}", "{}"])
+def test_an_id_changes_once_across_maps(twins, extra_columns):
+    rekey(twins, f"timeflake_rekey('t', 'at', extra_columns => '{extra_columns}')")
+    rekey(twins, "timeflake_rekey('cards', 'at')")
+    assert twins.value("SELECT count(*) FROM t JOIN cards USING (id) WHERE timeflake_timestamp(id) = t.at") == 20
+
+
+def test_a_renamed_table_still_has_its_map(twins):
+    twins.run("SELECT timeflake_rekey('t', 'at'); ALTER TABLE t RENAME TO members; UPDATE members SET at = now()")
+    assert rekey(twins, "timeflake_rekey('members', 'at', extra_columns => '{cards.id}')") == {"cards": 20}
+    assert twins.value("SELECT count(*) FROM members JOIN cards USING (id)") == 20
+
+
+def test_a_strangers_map_is_never_used(twins):
+    twins.run("""RESET ROLE; CREATE TABLE forged AS SELECT id AS old_id, gen_random_uuid() AS new_id FROM t;
+                 COMMENT ON TABLE forged IS 'timeflake map of public.t.id'""")
+    twins.ensure_role("stranger")
+    twins.run("ALTER TABLE forged OWNER TO stranger")
+    with raises("42P07", "an owner of the keys"):
+        rekey(twins, "timeflake_rekey('t', 'at', map_table => 'forged')")
+    rekey(twins)
+    assert twins.value("SELECT bool_and(timeflake_timestamp(id) = at) FROM t")
+
+
+def test_a_map_that_cannot_be_read_draws_a_warning(twins):
+    as_superuser(twins, "SELECT timeflake_rekey('t', 'at')")
+    assert "Maps that you may not read: 1" in str(findings(twins, "warning", "timeflake_rekey('cards', 'at')"))
