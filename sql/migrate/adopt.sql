@@ -8,7 +8,8 @@ DECLARE
     SELECT c.oid
     FROM pg_class c
     WHERE c.relkind IN ('r', 'p')
-      AND NOT pg_is_other_temp_schema(c.relnamespace));
+      AND NOT pg_is_other_temp_schema(c.relnamespace)
+      AND "@home@"._timeflake_has_right(c.oid));
 BEGIN
   RETURN QUERY
   WITH random AS (

@@ -132,7 +132,7 @@ BEGIN
   PERFORM quote_ident(map_schema)::regnamespace;
 END $$;
 
--- An entry of extra_columns. Without a schema, its table stands beside the one being rekeyed.
+-- An entry of extra_columns, with its column as typed.
 CREATE FUNCTION _timeflake_extra_column(entry text, default_schema name) RETURNS _timeflake_column
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -147,7 +147,7 @@ BEGIN
       HINT = 'Write it as schema.table.column.';
   END IF;
   relation := format('%I.%I', parts[1], parts[2])::regclass;
-  RETURN (relation, "@home@"._timeflake_find_column(relation, parts[3], '{uuid}'::regtype[]));
+  RETURN (relation, parts[3]::name);
 END $$;
 
 -- The job of timeflake_rekey, which has one key.
@@ -173,17 +173,30 @@ BEGIN
   job.lock_wait := lock_wait;
   job.search_path := search_path;
 
-  key.relation := relation;
-  key.column_name := "@home@"._timeflake_key_column(relation, id_column);
-  key.time_column := "@home@"._timeflake_time_column(relation, time_column);
-  job.keys := ARRAY[key];
-
   SELECT n.nspname, c.relname::text INTO table_schema, stem
   FROM pg_class c
   JOIN pg_namespace n ON n.oid = c.relnamespace
   WHERE c.oid = relation;
   job.holders := ARRAY(SELECT "@home@"._timeflake_extra_column(entry, table_schema)
                        FROM unnest(extra_columns) AS entry);
+
+  -- Before any message about a column, which would tell of another role's table.
+  job.faults := ARRAY(
+    SELECT "@home@"._timeflake_ownership_blockers(
+      relation::oid || ARRAY(SELECT h.relation::oid FROM unnest(job.holders) AS h)));
+  IF cardinality(job.faults) > 0 THEN
+    RETURN job;
+  END IF;
+
+  key.relation := relation;
+  key.column_name := "@home@"._timeflake_key_column(relation, id_column);
+  key.time_column := "@home@"._timeflake_time_column(relation, time_column);
+  job.keys := ARRAY[key];
+  job.holders := ARRAY(
+    SELECT (h.relation,
+            "@home@"._timeflake_find_column(h.relation, h.column_name::text, '{uuid}'::regtype[])
+           )::"@home@"._timeflake_column
+    FROM unnest(job.holders) AS h);
 
   WHILE octet_length(stem || '_timeflake_map') > 63 LOOP
     stem := left(stem, -1);

@@ -223,3 +223,15 @@ BEGIN
           FROM pg_class c
           WHERE c.oid = table_id);
 END $$;
+
+-- Whether the caller may do anything at all with a table. Of other tables, it is told nothing.
+CREATE FUNCTION _timeflake_has_right(table_id oid) RETURNS boolean
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN (SELECT has_schema_privilege(c.relnamespace, 'USAGE')
+                 AND (pg_has_role(c.relowner, 'USAGE')
+                      OR has_table_privilege(c.oid, 'DELETE, TRUNCATE, TRIGGER')
+                      OR has_any_column_privilege(c.oid, 'SELECT, INSERT, UPDATE, REFERENCES'))
+          FROM pg_class c
+          WHERE c.oid = table_id);
+END $$;

@@ -4,9 +4,13 @@ CREATE FUNCTION _timeflake_scope(job _timeflake_job) RETURNS _timeflake_job
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
   SET plan_cache_mode = force_custom_plan AS $$
 BEGIN
+  IF cardinality(job.faults) > 0 THEN
+    RETURN job;
+  END IF;
   job.changing := "@home@"._timeflake_followers(job.holders || ARRAY(
     SELECT (k.relation, k.column_name)::"@home@"._timeflake_column FROM unnest(job.keys) AS k));
   job.tables := ARRAY(SELECT DISTINCT c.relation::oid FROM unnest(job.changing) AS c ORDER BY 1);
+  job.faults := ARRAY(SELECT "@home@"._timeflake_ownership_blockers(job.tables));
   job.existing_map := (
     SELECT c.oid::regclass
     FROM pg_class c

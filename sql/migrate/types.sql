@@ -30,6 +30,8 @@ CREATE TYPE _timeflake_job AS (
   map_marker text,
   lock_wait interval,
   search_path text,
+  -- What is wrong with that. A job with faults goes no further.
+  faults _timeflake_blocker[],
   -- What _timeflake_scope finds.
   changing _timeflake_column[],
   tables oid[],

@@ -4,6 +4,13 @@ CREATE FUNCTION _timeflake_table_warnings(job _timeflake_job) RETURNS SETOF text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
+  SELECT format('Row security or privileges hide the rows of %s until the rekey holds its locks. '
+                'So they are not checked beforehand, nor searched for in other columns.',
+                table_id::regclass)
+  FROM unnest(job.tables) AS table_id
+  WHERE NOT "@home@"._timeflake_is_readable(table_id);
+
+  RETURN QUERY
   WITH RECURSIVE readers (reader) AS (
     SELECT unnest(job.tables)
     UNION
@@ -17,7 +24,7 @@ BEGIN
                 'Run REFRESH MATERIALIZED VIEW %1$s afterwards.', c.oid::regclass)
   FROM readers
   JOIN pg_class c ON c.oid = readers.reader
-  WHERE c.relkind = 'm';
+  WHERE c.relkind = 'm' AND "@home@"._timeflake_has_right(c.oid);
 
   RETURN QUERY
   SELECT format('%s has range or list partitions on the key. '
@@ -66,4 +73,5 @@ BEGIN
   RETURN QUERY SELECT "@home@"._timeflake_table_warnings(job);
   RETURN QUERY SELECT "@home@"._timeflake_publication_warnings(job);
   RETURN QUERY SELECT "@home@"._timeflake_map_warnings(job);
+  RETURN QUERY SELECT "@home@"._timeflake_holder_warnings(job);
 END $$;

@@ -54,6 +54,7 @@ BLOCKERS = {
     "another's child": (
         "RESET ROLE; ALTER TABLE child OWNER TO postgres; SET ROLE shop_owner", CALL, "42501", "public.child",
     ),
+    "update revoked": ("REVOKE UPDATE ON child FROM shop_owner", CALL, "42501", "GRANT UPDATE ON public.child"),
     "map name taken": ("CREATE TABLE t_timeflake_map (old_id uuid, new_id uuid)", CALL, "42P07", "map_table"),
     "map not allowed": ("SELECT", CALL[:-1] + ", map_table => 'information_schema.map')", "42501", "map_table"),
 }  # fmt: skip
