@@ -10,7 +10,9 @@ FINDINGS = """
     FROM pg_proc p
     JOIN pg_language l ON l.oid = p.prolang,
     plpgsql_check_function_tb(p.oid, fatal_errors => false, extra_warnings => true) AS finding
-    WHERE l.lanname = 'plpgsql' AND p.proname ~ 'timeflake'"""
+    WHERE l.lanname = 'plpgsql' AND p.proname ~ 'timeflake'
+      -- It cannot see what RETURN QUERY EXECUTE returns.
+      AND finding.message !~ 'is maybe unmodified'"""
 
 
 def main(bindir: str) -> int:

@@ -40,6 +40,16 @@ BEGIN
   RETURN array_remove(job.existing_map || job.other_maps, NULL);
 END $$;
 
+-- The same before the locks, when row security may still hide the job's own.
+CREATE FUNCTION _timeflake_readable_maps(job _timeflake_job) RETURNS regclass[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  IF "@home@"._timeflake_is_readable(job.existing_map::oid) THEN
+    RETURN "@home@"._timeflake_maps(job);
+  END IF;
+  RETURN job.other_maps;
+END $$;
+
 -- 0.1.0 quoted every name in the comment if its caller had set quote_all_identifiers.
 CREATE FUNCTION _timeflake_is_own_map(job _timeflake_job) RETURNS boolean
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = on AS $$

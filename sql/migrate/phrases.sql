@@ -138,13 +138,21 @@ BEGIN
                         THEN "@home@"._timeflake_borrowed_pairs(job) END);
 END $$;
 
+-- A condition on the key row k: its id is old, and no map gave it out.
+CREATE FUNCTION _timeflake_will_change(job _timeflake_job) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN format('%I._timeflake_is_old(k.id, k.own_time, %s) AND NOT %s',
+                "@home@"._timeflake_schema(), "@home@"._timeflake_fallback(job),
+                "@home@"._timeflake_in_maps("@home@"._timeflake_readable_maps(job),
+                                            'new_id'::name, 'k'::name, 'id'::name));
+END $$;
+
 -- A query for those ids in the array $1 that a readable key or a map has, and whether each is old.
 CREATE FUNCTION _timeflake_known_ids(job _timeflake_job) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  maps CONSTANT regclass[] := ARRAY(
-    SELECT map FROM unnest("@home@"._timeflake_maps(job)) AS map
-    WHERE "@home@"._timeflake_is_readable(map::oid));
+  maps CONSTANT regclass[] := "@home@"._timeflake_readable_maps(job);
   keys CONSTANT text := (
     SELECT string_agg("@home@"._timeflake_key_rows(k, job.time_zone), ' UNION ALL ')
     FROM unnest(job.keys) AS k
@@ -157,11 +165,9 @@ BEGIN
     RETURN in_maps;
   END IF;
   RETURN format(
-    'SELECT k.id, %I._timeflake_is_old(k.id, k.own_time, %s) AND NOT %s '
-    'FROM pg_catalog.unnest($1) s (id) JOIN (%s) k ON k.id OPERATOR(pg_catalog.=) s.id '
-    'UNION ALL %s',
-    "@home@"._timeflake_schema(), "@home@"._timeflake_fallback(job),
-    "@home@"._timeflake_in_maps(maps, 'new_id'::name, 'k'::name, 'id'::name), keys, in_maps);
+    'SELECT k.id, %s FROM pg_catalog.unnest($1) s (id) '
+    'JOIN (%s) k ON k.id OPERATOR(pg_catalog.=) s.id UNION ALL %s',
+    "@home@"._timeflake_will_change(job), keys, in_maps);
 END $$;
 
 -- The search_path under which a printed expression means what it did. It names built-in objects

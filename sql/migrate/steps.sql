@@ -44,7 +44,7 @@ CREATE FUNCTION _timeflake_replaced_defaults(job _timeflake_job)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   new_generator CONSTANT text := format('%I.timeflake()', "@home@"._timeflake_schema());
-  kept CONSTANT text[] := '{timeflake,timeflake_monotonic,timeflake_uuidv7}'::text[];
+  kept CONSTANT text[] := '{timeflake,timeflake_monotonic,timeflake_uuidv7,uuidv7}'::text[];
 BEGIN
   RETURN QUERY
   SELECT DISTINCT member::regclass, k.column_name, expression, new_generator

@@ -66,6 +66,39 @@ BEGIN
       AND on_publication.refobjid = p.oid);
 END $$;
 
+CREATE FUNCTION _timeflake_key_warnings(job _timeflake_job) RETURNS SETOF text
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  WITH old_ids AS MATERIALIZED (
+    SELECT k.relation, k.column_name,
+           coalesce(sum(s.ids) FILTER (WHERE s.version IN (3, 5)), 0) AS name_based,
+           coalesce(sum(s.ids) FILTER (WHERE s.version IS NULL), 0) AS invalid,
+           sum(s.ids) AS total
+    FROM unnest(job.keys) AS k, "@home@"._timeflake_key_sample(job, k) AS s
+    WHERE s.is_old
+    GROUP BY k.relation, k.column_name
+  )
+  SELECT format('Key %s.%I has name-based (version 3 or 5) UUIDs. '
+                'Code that computes them from a name will no longer find their rows.',
+                relation, column_name)
+  FROM old_ids
+  -- Among ids of 128 random bits, a few look like any version.
+  WHERE name_based > invalid / 4
+  UNION ALL
+  SELECT format('The default of %s.%I makes valid UUIDv7s, but most new ids of its old rows '
+                'will not be valid UUIDs.', relation, column_name)
+  FROM old_ids
+  WHERE total > invalid
+    AND "@home@"._timeflake_generator_name("@home@"._timeflake_default(relation, column_name)) ~ 'v7$';
+
+  RETURN QUERY
+  SELECT format('The default %s of %s.%I will be replaced by %s.',
+                d.old_default, d.relation, d.column_name, d.new_default)
+  FROM "@home@"._timeflake_replaced_defaults(job) AS d
+  WHERE d.old_default IS NOT NULL AND NOT "@home@"._timeflake_makes_uuidv4(d.old_default);
+END $$;
+
 CREATE FUNCTION _timeflake_warnings(job _timeflake_job) RETURNS SETOF text
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
   SET plan_cache_mode = force_custom_plan AS $$
@@ -73,5 +106,7 @@ BEGIN
   RETURN QUERY SELECT "@home@"._timeflake_table_warnings(job);
   RETURN QUERY SELECT "@home@"._timeflake_publication_warnings(job);
   RETURN QUERY SELECT "@home@"._timeflake_map_warnings(job);
+  RETURN QUERY SELECT "@home@"._timeflake_key_warnings(job);
+  RETURN QUERY SELECT "@home@"._timeflake_definition_warnings(job);
   RETURN QUERY SELECT "@home@"._timeflake_holder_warnings(job);
 END $$;

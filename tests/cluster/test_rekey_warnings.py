@@ -87,3 +87,58 @@ def test_no_function_takes_sql(keyed):
     arguments = keyed.rows("""SELECT DISTINCT name FROM pg_proc, unnest(proargnames, proargtypes::oid[]) a (name, type)
                               WHERE proname ~ '^_timeflake' AND prosrc ~ 'EXECUTE' AND type IN (25, 1009)""")
     assert arguments == [("search_path",)]
+
+
+def test_ids_written_into_definitions(keyed):
+    staff, other = "aaaaaaaa-0000-4000-8000-000000000001", "bbbbbbbb-0000-4000-8000-000000000001"
+    keyed.run(f"""INSERT INTO t VALUES ('{staff}');
+        CREATE TABLE docs (team uuid REFERENCES t DEFAULT '{staff}', path text CHECK (path <> '/teams/{staff}'));
+        CREATE VIEW listed AS SELECT * FROM docs WHERE team = ANY ('{{{other},{staff}}}');
+        CREATE VIEW unrelated AS SELECT * FROM docs WHERE team = '{other}';
+        CREATE POLICY not_staff ON docs USING (team <> '{staff}');
+        CREATE INDEX staff_docs ON docs (team) WHERE team = '{staff}';
+        CREATE DOMAIN team AS uuid DEFAULT '{staff}';
+        CREATE FUNCTION bound() RETURNS jsonb RETURN '{{"team": "{staff}"}}'::jsonb;
+        CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE '{staff.upper()}'; END $$;
+        CREATE TRIGGER noted AFTER DELETE ON docs EXECUTE FUNCTION note('{staff}')""")
+    warnings = warnings_of_both(keyed)
+    assert all(staff in warning for warning in warnings)
+    assert sorted(warning.split("written into ")[1].split(",")[0] for warning in warnings) == [
+        "constraint docs_path_check on table public.docs",
+        "default value for column team of table public.docs",
+        "function public.bound()",
+        "function public.note()",
+        "index public.staff_docs",
+        "policy not_staff on table public.docs",
+        "trigger noted on table public.docs",
+        "type public.team",
+        "view public.listed",
+    ]
+
+
+def test_name_based_keys(keyed):
+    keyed.run("INSERT INTO t VALUES ('886313e1-3b8a-5372-9b90-0c9aee199e5d')")
+    [warning] = warnings_of_both(keyed)
+    assert "public.t.id has name-based" in warning
+
+
+def test_random_bits_are_not_taken_for_name_based_keys(keyed):
+    keyed.run("INSERT INTO t SELECT md5(n::text)::uuid FROM generate_series(1, 500) n")
+    assert warnings_of_both(keyed) == []
+
+
+@pytest.mark.parametrize("generator", ["timeflake_uuidv7()", "uuidv7()"])
+def test_a_v7_default_is_kept_with_a_warning(keyed, generator):
+    keyed.run("CREATE FUNCTION uuidv7() RETURNS uuid RETURN timeflake_uuidv7()")
+    keyed.run(f"ALTER TABLE t ALTER id SET DEFAULT {generator}")
+    [warning] = warnings_of_both(keyed)
+    assert "will not be valid UUIDs" in warning
+    assert keyed.value("SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adnum = 1") == generator
+
+
+def test_a_default_that_is_replaced(keyed):
+    keyed.run("CREATE FUNCTION house_id() RETURNS uuid RETURN timeflake()")
+    keyed.run("ALTER TABLE t ALTER id SET DEFAULT house_id()")
+    assert warnings_of_both(keyed) == [
+        "The default public.house_id() of public.t.id will be replaced by public.timeflake()."
+    ]
