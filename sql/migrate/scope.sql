@@ -1,14 +1,38 @@
 -- Finds all that a job changes.
 
+-- A row can only move between partitions in an UPDATE of their parent. So where a partition key
+-- changes, all that changes in any partition changes in that parent. These columns are missing.
+CREATE FUNCTION _timeflake_lifted(changing _timeflake_column[]) RETURNS _timeflake_column[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN ARRAY(
+    WITH above AS MATERIALIZED (
+      SELECT ancestors.relid AS relation, c.column_name
+      FROM unnest(changing) AS c, pg_partition_ancestors(c.relation) AS ancestors
+    )
+    SELECT (relation, column_name)::"@home@"._timeflake_column
+    FROM above
+    WHERE relation IN (SELECT relation
+                       FROM above JOIN "@home@"._timeflake_partition_keys() USING (relation, column_name))
+    EXCEPT
+    SELECT c FROM unnest(changing) AS c);
+END $$;
+
 CREATE FUNCTION _timeflake_scope(job _timeflake_job) RETURNS _timeflake_job
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
   SET plan_cache_mode = force_custom_plan AS $$
+DECLARE
+  leaders "@home@"._timeflake_column[] := job.holders || ARRAY(
+    SELECT (k.relation, k.column_name)::"@home@"._timeflake_column FROM unnest(job.keys) AS k);
 BEGIN
   IF cardinality(job.faults) > 0 THEN
     RETURN job;
   END IF;
-  job.changing := "@home@"._timeflake_followers(job.holders || ARRAY(
-    SELECT (k.relation, k.column_name)::"@home@"._timeflake_column FROM unnest(job.keys) AS k));
+  job.changing := NULL;
+  WHILE cardinality(leaders) > 0 LOOP
+    job.changing := "@home@"._timeflake_followers(job.changing || leaders);
+    leaders := "@home@"._timeflake_lifted(job.changing);
+  END LOOP;
   job.tables := ARRAY(SELECT DISTINCT c.relation::oid FROM unnest(job.changing) AS c ORDER BY 1);
   job.faults := ARRAY(SELECT "@home@"._timeflake_ownership_blockers(job.tables));
   job.existing_map := (

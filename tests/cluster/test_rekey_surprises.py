@@ -1,0 +1,84 @@
+"""After a dry run without blockers, the rekey succeeds."""
+
+import pytest
+
+from tests.cluster.server import Server
+from tests.cluster.support import KEYED, Database, as_superuser, findings, raises, rekey
+
+
+@pytest.fixture
+def keyed(owner):
+    owner.run(f"CREATE TABLE t ({KEYED}); INSERT INTO t SELECT FROM generate_series(1, 50)")
+    return owner
+
+
+def test_a_deferred_constraint_with_a_namesake(keyed):
+    keyed.run("""ALTER TABLE t ADD n serial, ADD CONSTRAINT sane UNIQUE (n) INITIALLY DEFERRED;
+                 CREATE TABLE other (n int CONSTRAINT sane CHECK (n > 0))""")
+    with keyed.connection.transaction():
+        assert rekey(keyed) == {"t": 50}
+        # It is deferred again, under its own name.
+        keyed.run("UPDATE t SET n = 1 WHERE n = 2")
+        with raises("23505", '"sane"'), keyed.connection.transaction():
+            keyed.run("SET CONSTRAINTS ALL IMMEDIATE")
+        keyed.run("DELETE FROM t")
+
+
+def test_partitions_with_their_own_foreign_keys(keyed):
+    keyed.run("""CREATE TABLE uses (id uuid, other uuid) PARTITION BY HASH (id);
+        CREATE TABLE uses0 PARTITION OF uses (FOREIGN KEY (id) REFERENCES t) FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+        CREATE TABLE uses1 PARTITION OF uses (FOREIGN KEY (id) REFERENCES t, FOREIGN KEY (other) REFERENCES t)
+          FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+        INSERT INTO uses SELECT id, id FROM t""")
+    assert rekey(keyed) == {"t": 50, "uses": 50}
+    assert keyed.value("SELECT count(*) FROM uses JOIN t USING (id) WHERE other = id") == 50
+
+
+def test_partitions_that_reference_different_tables(keyed):
+    keyed.run(f"""CREATE TABLE posts ({KEYED}); INSERT INTO posts DEFAULT VALUES;
+        CREATE TABLE likes (kind text, id uuid, by uuid REFERENCES t) PARTITION BY LIST (kind);
+        CREATE TABLE of_t PARTITION OF likes (FOREIGN KEY (id) REFERENCES t) FOR VALUES IN ('t');
+        CREATE TABLE of_posts PARTITION OF likes (FOREIGN KEY (id) REFERENCES posts) FOR VALUES IN ('post');
+        INSERT INTO likes SELECT 't', id, id FROM t UNION ALL SELECT 'post', posts.id, t.id FROM posts, t""")
+    assert rekey(keyed) == {"t": 50, "likes": 100}
+
+
+@pytest.mark.parametrize(
+    ("columns", "published", "since", "phrase"),
+    [
+        ("secret text", "uses (id)", 15, "column list"),
+        ("n serial PRIMARY KEY", "uses (id)", 15, "column list"),
+        ("n serial PRIMARY KEY", "uses (id, n)", 15, None),
+        ("n serial PRIMARY KEY", "uses WHERE (id IS NOT NULL)", 15, "row filter"),
+        ("n int", "uses WHERE (id IS NOT NULL)", 15, None),
+        ("n int GENERATED ALWAYS AS (1) STORED", "uses", 18, "generated column"),
+        ("n int GENERATED ALWAYS AS (1) STORED", "uses WITH (publish_generated_columns = stored)", 18, None),
+    ],
+)
+def test_publications(keyed, columns, published, since, phrase):
+    if keyed.major < since:
+        pytest.skip("this server has no such publications")
+    keyed.run(f"CREATE TABLE uses (id uuid REFERENCES t, {columns}); INSERT INTO uses SELECT id FROM t")
+    as_superuser(keyed, f"CREATE PUBLICATION changes FOR TABLE {published}")
+    if phrase:
+        assert phrase in findings(keyed, "blocker")[0]
+        with raises("42P10", phrase):
+            rekey(keyed)
+    else:
+        assert rekey(keyed) == {"t": 50, "uses": 50}
+
+
+def test_more_locks_than_the_server_has_room_for():
+    with Server(max_locks_per_transaction=10, max_connections=10) as server:
+        db = Database(server).install()
+        db.run(f"CREATE TABLE t ({KEYED})")
+        for number in range(300):
+            db.run(f"CREATE TABLE uses{number} (id uuid PRIMARY KEY REFERENCES t)")
+        [blocker] = findings(db, "blocker")
+        with raises("53200", "max_locks_per_transaction"):
+            rekey(db)
+
+        db.run(f"ALTER SYSTEM SET max_locks_per_transaction = {blocker.split('at least ')[1].split(',')[0]}")
+        server.stop()
+        server.start()
+        assert rekey(Database(server)) == {}
