@@ -1,4 +1,4 @@
--- What stops a rekey, and shows only in the keys' rows.
+-- What stops a rekey, and shows only in the rows as they are.
 
 -- A unique index does not reach inheritance children.
 CREATE FUNCTION _timeflake_is_unique(key _timeflake_key) RETURNS boolean
@@ -45,8 +45,12 @@ BEGIN
     -- Restores the path and gives the locks back, since a database may have more tables than a
     -- transaction can lock.
     RAISE transaction_rollback;
-  EXCEPTION WHEN transaction_rollback THEN
-    NULL;
+  EXCEPTION
+    WHEN transaction_rollback THEN
+      NULL;
+    -- A date can lie past the last timestamp.
+    WHEN datetime_field_overflow THEN
+      out_of_range := 1;
   END;
 
   RETURN QUERY
@@ -76,5 +80,61 @@ BEGIN
   FOREACH key IN ARRAY job.keys LOOP
     CONTINUE WHEN NOT "@home@"._timeflake_is_readable(key.relation::oid);
     RETURN QUERY SELECT * FROM "@home@"._timeflake_key_row_blockers(job, key);
+  END LOOP;
+END $$;
+
+-- Rows get past a foreign key while its triggers are off. Then it cannot be added again.
+CREATE FUNCTION _timeflake_orphan_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  foreign_keys CONSTANT oid[] := "@home@"._timeflake_foreign_keys(job.changing);
+  key record;
+  query text;
+  orphans bigint;
+BEGIN
+  FOR key IN
+    SELECT c.conname, r.relation, source.oid::regclass AS source, source.relkind AS source_kind,
+           target.oid::regclass AS target, target.relkind AS target_kind, pairs.*
+    FROM pg_constraint c
+    JOIN "@home@"._timeflake_ranges(job) AS r ON r.relation = c.conrelid
+    -- Any row that may move into the partition must pass.
+    JOIN pg_class source ON source.oid = coalesce(r.moves_within, r.relation)
+    JOIN pg_class target ON target.oid = c.confrelid
+    CROSS JOIN LATERAL (
+      SELECT string_agg(format('t.%I IS NOT NULL', referencing.attname), ' AND ') AS is_set,
+             string_agg(format('k.%I OPERATOR(%s.%s) t.%I', referenced.attname,
+                               o.oprnamespace::regnamespace, o.oprname, referencing.attname),
+                        ' AND ') AS is_equal
+      FROM unnest(c.conkey, c.confkey, c.conpfeqop) AS pair (from_number, to_number, operator_id)
+      JOIN pg_attribute referencing
+        ON (referencing.attrelid, referencing.attnum) = (c.conrelid, pair.from_number)
+      JOIN pg_attribute referenced
+        ON (referenced.attrelid, referenced.attnum) = (c.confrelid, pair.to_number)
+      JOIN pg_operator o ON o.oid = pair.operator_id) AS pairs
+    WHERE c.oid = ANY (foreign_keys) AND c.conparentid = 0 AND c.convalidated
+      AND "@home@"._timeflake_is_readable(source.oid)
+      AND "@home@"._timeflake_is_readable(target.oid)
+  LOOP
+    query := format(
+      'SELECT pg_catalog.count(*) FROM %s%s t WHERE %s AND NOT EXISTS (SELECT 1 FROM %s%s k WHERE %s)',
+      CASE key.source_kind WHEN 'r' THEN 'ONLY ' END, key.source, key.is_set,
+      CASE key.target_kind WHEN 'r' THEN 'ONLY ' END, key.target, key.is_equal);
+    BEGIN
+      PERFORM set_config('search_path', job.search_path, true);
+      EXECUTE query INTO orphans;
+      RAISE transaction_rollback;
+    EXCEPTION
+      WHEN transaction_rollback THEN
+        NULL;
+      -- A foreign key may span columns of different collations. This query may not.
+      WHEN indeterminate_collation THEN
+        orphans := NULL;
+    END;
+    RETURN QUERY
+    SELECT 'foreign_key_violation',
+           format('rows of %s that break foreign key %I on %s: %s',
+                  key.source, key.conname, key.relation, orphans),
+           'Mend or delete those rows first, or make the key NOT VALID.'
+    WHERE orphans > 0;
   END LOOP;
 END $$;

@@ -94,3 +94,20 @@ BEGIN
   EXCEPT
   SELECT relation FROM lineage WHERE ancestor NOT IN (TABLE uneven);
 END $$;
+
+-- Each changing table, with the highest partitioned table within which its rows may move.
+CREATE FUNCTION _timeflake_ranges(job _timeflake_job)
+  RETURNS TABLE (relation regclass, moves_within regclass)
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  moving CONSTANT regclass[] := ARRAY(SELECT "@home@"._timeflake_moving(job));
+BEGIN
+  RETURN QUERY
+  SELECT table_id::regclass,
+         (SELECT ancestors.relid
+          FROM pg_partition_ancestors(table_id) WITH ORDINALITY AS ancestors
+          WHERE ancestors.relid = ANY (moving)
+          ORDER BY ancestors.ordinality DESC
+          LIMIT 1)
+  FROM unnest(job.tables) AS table_id;
+END $$;

@@ -74,7 +74,8 @@ DECLARE
   security record := "@home@"._timeflake_suspend_row_security(
     job.tables || job.existing_map::oid);
   keys record := "@home@"._timeflake_suspend_constraints(foreign_keys);
-  checks record := "@home@"._timeflake_suspend_constraints("@home@"._timeflake_unvalidated_checks(job));
+  checks record := "@home@"._timeflake_suspend_constraints(
+    "@home@"._timeflake_unvalidated_checks(job));
   triggers record := "@home@"._timeflake_suspend_triggers(job.tables);
   identities record := "@home@"._timeflake_suspend_identities(job.tables);
   -- The step without a statement: here the driver checks the rows, which no policy now hides.

@@ -39,5 +39,17 @@ CREATE TYPE _timeflake_job AS (
   other_maps regclass[]
 );
 
+-- Every row must meet the condition. With a unique key, the rows that meet it must differ in that.
+CREATE TYPE _timeflake_rule AS (
+  relation regclass,
+  name text,
+  is_inherited boolean,
+  columns name[],
+  condition text,
+  unique_key text,
+  is_set_aside boolean,
+  may_drift boolean
+);
+
 -- An UPDATE's subject is the table that its rows count towards.
 CREATE TYPE _timeflake_step AS (statement text, subject regclass, search_path text);

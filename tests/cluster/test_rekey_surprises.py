@@ -68,6 +68,73 @@ def test_publications(keyed, columns, published, since, phrase):
         assert rekey(keyed) == {"t": 50, "uses": 50}
 
 
+PAIRS = """CREATE TABLE pairs (lo uuid REFERENCES t, hi uuid REFERENCES t);
+           INSERT INTO pairs SELECT a.id, b.id FROM t a JOIN t b ON a.id < b.id"""
+BY_HASH = """CREATE TABLE uses (id uuid REFERENCES t, n int) PARTITION BY HASH (id);
+             CREATE TABLE u0 PARTITION OF uses FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+             CREATE TABLE u1 PARTITION OF uses FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+             INSERT INTO uses SELECT id FROM t"""
+BREACHES = {
+    "check": (f"{PAIRS}; ALTER TABLE pairs ADD CONSTRAINT ordered CHECK (lo < hi)", "23514", "ordered"),
+    "not valid check": (f"{PAIRS}; ALTER TABLE pairs ADD CONSTRAINT few CHECK (lo < hi) NOT VALID", "23514", "few"),
+    "check on a generated column": (
+        "ALTER TABLE t ADD version text GENERATED ALWAYS AS (substr(id::text, 15, 1)) STORED CHECK (version = '4')",
+        "23514", "t_version_check",
+    ),
+    "check that has drifted": (
+        """CREATE TABLE limits AS SELECT 1 AS most;
+           CREATE FUNCTION most() RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN (TABLE limits); END';
+           ALTER TABLE t ADD n int DEFAULT 1 CHECK (n <= most()); UPDATE limits SET most = 0""",
+        "23514", "t_n_check",
+    ),
+    "domain": (
+        "CREATE DOMAIN v4 AS uuid CHECK (substr(VALUE::text, 15, 1) = '4'); ALTER TABLE t ALTER id TYPE v4",
+        "23514", "v4_check",
+    ),
+    "partition bound": (
+        """CREATE TABLE uses (id uuid REFERENCES t) PARTITION BY RANGE (id);
+           CREATE TABLE high PARTITION OF uses FOR VALUES FROM ('80000000-0000-0000-0000-000000000000') TO (MAXVALUE);
+           INSERT INTO uses SELECT id FROM t WHERE id::text > '8'""",
+        "23514", "partition",
+    ),
+    "check of one partition": (
+        f"{BY_HASH}; UPDATE u0 SET n = 0; UPDATE u1 SET n = 1; ALTER TABLE u0 ADD CHECK (n = 0)", "23514", "u0_n_check",
+    ),
+    "not null in one partition": (
+        f"{BY_HASH}; UPDATE u0 SET n = 0; ALTER TABLE u0 ALTER n SET NOT NULL", "23502", "u0",
+    ),
+    "unique prefix": ("CREATE UNIQUE INDEX short ON t (left(id::text, 8))", "23505", "short"),
+    "unique generated column": (
+        "ALTER TABLE t ADD slug text GENERATED ALWAYS AS (left(id::text, 8)) STORED UNIQUE", "23505", "t_slug_key",
+    ),
+    "orphan": (
+        f"""{PAIRS}; RESET ROLE; SET session_replication_role = replica; INSERT INTO pairs VALUES (gen_random_uuid());
+            RESET session_replication_role; SET ROLE shop_owner""",
+        "23503", "pairs_lo_fkey",
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("case", BREACHES)
+def test_what_the_new_keys_break_is_a_blocker(keyed, case):
+    setup, sqlstate, phrase = BREACHES[case]
+    keyed.run(setup)
+    with keyed.connection.transaction():
+        keyed.run("SET TRANSACTION READ ONLY")
+        [blocker] = findings(keyed, "blocker")
+    assert phrase in blocker
+    with raises(sqlstate, phrase):
+        rekey(keyed)
+
+
+def test_rules_that_the_new_keys_keep_are_no_blocker(keyed):
+    keyed.run(f"""{PAIRS}; {BY_HASH}; INSERT INTO pairs SELECT id, NULL FROM t;
+        ALTER TABLE pairs ADD CHECK (lo <> hi), ADD CHECK (hi IS NOT NULL) NOT VALID;
+        CREATE UNIQUE INDEX ON t (right(id::text, 12)); CREATE UNIQUE INDEX ON u0 (id)""")
+    assert findings(keyed, "blocker") == []
+    assert rekey(keyed).keys() == {"t", "pairs", "uses"}
+
+
 def test_more_locks_than_the_server_has_room_for():
     with Server(max_locks_per_transaction=10, max_connections=10) as server:
         db = Database(server).install()
