@@ -194,7 +194,8 @@ BEGIN
   job.keys := ARRAY[key];
   job.holders := ARRAY(
     SELECT (h.relation,
-            "@home@"._timeflake_find_column(h.relation, h.column_name::text, '{uuid}'::regtype[])
+            "@home@"._timeflake_find_column(h.relation, h.column_name::text,
+                                            "@home@"._timeflake_holder_types())
            )::"@home@"._timeflake_column
     FROM unnest(job.holders) AS h);
 

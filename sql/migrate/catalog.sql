@@ -1,34 +1,34 @@
 -- Questions to the catalogs, which know nothing of a job.
 
+-- A type with its domains seen through, also those of an array's elements.
 CREATE FUNCTION _timeflake_base_type(type_id oid) RETURNS regtype
   LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN (
-    SELECT CASE t.typtype WHEN 'd' THEN "@home@"._timeflake_base_type(t.typbasetype) ELSE t.oid END
+    SELECT CASE WHEN t.typtype = 'd' THEN "@home@"._timeflake_base_type(t.typbasetype)::oid
+                WHEN t.typcategory = 'A'
+                  THEN (SELECT coalesce(nullif(element.typarray, 0), t.oid) FROM pg_type element
+                        WHERE element.oid = "@home@"._timeflake_base_type(t.typelem))
+                ELSE t.oid
+           END
     FROM pg_type t
     WHERE t.oid = type_id)::regtype;
 END $$;
 
--- The tables' columns, with their domains seen through. Only an array has an element type.
 CREATE FUNCTION _timeflake_columns(tables oid[])
-  RETURNS TABLE (relation regclass, column_name name, number smallint, base_type regtype,
-                 element_type regtype, is_generated boolean, is_inherited boolean)
+  RETURNS TABLE (relation regclass, column_name name, base_type regtype,
+                 is_generated boolean, is_inherited boolean)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT a.attrelid::regclass,
          a.attname,
-         a.attnum,
-         base.oid::regtype,
-         CASE base.typcategory WHEN 'A' THEN "@home@"._timeflake_base_type(base.typelem) END,
+         CASE WHEN t.typtype = 'd' OR t.typcategory = 'A' THEN "@home@"._timeflake_base_type(t.oid)
+              ELSE t.oid::regtype END,
          a.attgenerated <> '',
          a.attinhcount > 0
   FROM pg_attribute a
-  JOIN pg_type declared ON declared.oid = a.atttypid
-  JOIN pg_type base ON base.oid = CASE declared.typtype
-                                    WHEN 'd' THEN "@home@"._timeflake_base_type(declared.oid)::oid
-                                    ELSE declared.oid
-                                  END
+  JOIN pg_type t ON t.oid = a.atttypid
   WHERE a.attrelid = ANY (tables) AND a.attnum > 0;
 END $$;
 
@@ -235,3 +235,8 @@ BEGIN
           FROM pg_class c
           WHERE c.oid = table_id);
 END $$;
+
+-- The types whose ids a rekey can replace.
+CREATE FUNCTION _timeflake_holder_types() RETURNS regtype[]
+  IMMUTABLE PARALLEL SAFE
+  RETURN '{uuid,uuid[],text,varchar,json,jsonb}'::regtype[];

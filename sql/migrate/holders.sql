@@ -36,7 +36,8 @@ BEGIN
   RETURN QUERY
   SELECT c.relation, c.column_name
   FROM "@home@"._timeflake_columns(tables) AS c
-  JOIN pg_type t ON t.oid = coalesce(c.element_type, c.base_type)
+  JOIN pg_type base ON base.oid = c.base_type
+  JOIN pg_type t ON t.oid = CASE base.typcategory WHEN 'A' THEN base.typelem ELSE base.oid END
   WHERE NOT c.is_generated
     AND NOT c.is_inherited
     AND (t.typcategory = 'S' OR t.oid = ANY ('{uuid,json,jsonb,xml,bytea}'::regtype[]));
@@ -132,9 +133,10 @@ BEGIN
   )
   (SELECT format('Column %s.%I seems to hold these ids without a foreign key. %s',
                  s.relation, s.column_name,
-                 CASE "@home@"._timeflake_column_type(s.relation, s.column_name)
-                   WHEN 'uuid'::regtype THEN 'Add it to extra_columns.'
-                   ELSE 'Update it from the map afterwards.'
+                 CASE WHEN "@home@"._timeflake_column_type(s.relation, s.column_name)
+                             = ANY ("@home@"._timeflake_holder_types())
+                      THEN 'Add it to extra_columns, or to the sheet as a holder.'
+                      ELSE 'Update it from the map afterwards.'
                  END)
    FROM sightings s
    WHERE s.old_share > 0

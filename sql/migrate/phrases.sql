@@ -95,8 +95,11 @@ CREATE FUNCTION _timeflake_held_ids(job _timeflake_job) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN (
-    SELECT string_agg(format('SELECT t.%I::pg_catalog.uuid AS id FROM %s t', h.column_name, h.relation),
-                      ' UNION ALL ')
+    SELECT string_agg(format(
+             CASE "@home@"._timeflake_column_type(h.relation, h.column_name) WHEN 'uuid'::regtype
+               THEN 'SELECT t.%I::pg_catalog.uuid AS id FROM %s t'
+               ELSE 'SELECT held.id FROM %2$s t, %3$I._timeflake_ids_in(t.%1$I::pg_catalog.text) held'
+             END, h.column_name, h.relation, "@home@"._timeflake_schema()), ' UNION ALL ')
     FROM unnest(job.holders) AS h);
 END $$;
 
@@ -168,6 +171,22 @@ BEGIN
     'SELECT k.id, %s FROM pg_catalog.unnest($1) s (id) '
     'JOIN (%s) k ON k.id OPERATOR(pg_catalog.=) s.id UNION ALL %s',
     "@home@"._timeflake_will_change(job), keys, in_maps);
+END $$;
+
+-- The new value of a column of the row t. For a uuid, the lookup gives its new id. For other types
+-- it gives a JSON object of the new ids by their old spellings. Where it gives NULL, the value stays.
+CREATE FUNCTION _timeflake_new_value(column_name name, base_type regtype, lookup text) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN format(
+    CASE base_type
+      WHEN 'uuid'::regtype THEN 'coalesce(%3$s, t.%2$I)'
+      WHEN 'jsonb'::regtype
+        THEN 'coalesce(%1$I._timeflake_replace_jsonb_ids(t.%2$I::pg_catalog.jsonb, %3$s), t.%2$I)'
+      ELSE 'coalesce(%1$I._timeflake_replace_ids(t.%2$I::pg_catalog.text, %3$s)::pg_catalog.%4$I, t.%2$I)'
+    END,
+    "@home@"._timeflake_schema(), column_name, lookup,
+    (SELECT t.typname FROM pg_type t WHERE t.oid = base_type));
 END $$;
 
 -- The search_path under which a printed expression means what it did. It names built-in objects

@@ -48,12 +48,12 @@ END $$;
 
 -- The changing columns, with their types.
 CREATE FUNCTION _timeflake_changes(job _timeflake_job)
-  RETURNS TABLE (relation regclass, column_name name, base_type regtype, element_type regtype,
+  RETURNS TABLE (relation regclass, column_name name, base_type regtype,
                  is_generated boolean, is_key boolean)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  SELECT c.relation, c.column_name, known.base_type, known.element_type, known.is_generated,
+  SELECT c.relation, c.column_name, known.base_type, known.is_generated,
          k.relation IS NOT NULL
   FROM unnest(job.changing) AS c
   LEFT JOIN "@home@"._timeflake_columns(job.tables) AS known USING (relation, column_name)

@@ -5,25 +5,33 @@ CREATE FUNCTION _timeflake_update_steps(job _timeflake_job) RETURNS SETOF _timef
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   map CONSTANT text := "@home@"._timeflake_map(job);
+  find_id CONSTANT text :=
+    '(SELECT m.new_id FROM %1$s m WHERE m.old_id OPERATOR(pg_catalog.=) t.%2$I)';
+  find_ids CONSTANT text :=
+    'CASE WHEN %3$I._timeflake_may_hold_ids(t.%2$I::pg_catalog.text) THEN '
+    '(SELECT pg_catalog.jsonb_object_agg(held.spelling, m.new_id) '
+    'FROM %3$I._timeflake_ids_in(t.%2$I::pg_catalog.text) held '
+    'JOIN %1$s m ON m.old_id OPERATOR(pg_catalog.=) held.id) END';
 BEGIN
   RETURN QUERY
   WITH changes AS (
     SELECT c.*,
-           format('(SELECT m.new_id FROM %s m WHERE m.old_id OPERATOR(pg_catalog.=) t.%I)',
-                  map, c.column_name) AS lookup
+           format(CASE c.base_type WHEN 'uuid'::regtype THEN find_id ELSE find_ids END,
+                  map, c.column_name, "@home@"._timeflake_schema()) AS lookup
     FROM "@home@"._timeflake_changes(job) AS c
     WHERE c.relation IN (SELECT "@home@"._timeflake_targets(job))
   ), updates AS (
     SELECT relation,
            bool_or(is_key) AS has_key,
-           CASE count(*)
+           CASE WHEN count(*) = 1 AND bool_and(base_type = 'uuid'::regtype)
              -- A join is quicker than a lookup for each row.
-             WHEN 1 THEN format('%1$I = m.new_id FROM %2$s m '
-                                'WHERE m.old_id OPERATOR(pg_catalog.=) t.%1$I',
-                                min(column_name::text), map)
-             ELSE string_agg(format('%1$I = coalesce(%2$s, t.%1$I)', column_name, lookup), ', ')
+             THEN format('%1$I = m.new_id FROM %2$s m WHERE m.old_id OPERATOR(pg_catalog.=) t.%1$I',
+                         min(column_name::text), map)
+             ELSE string_agg(format('%I = %s', column_name,
+                                    "@home@"._timeflake_new_value(column_name, base_type, lookup)), ', ')
                   || ' WHERE '
-                  || string_agg(lookup || ' IS NOT NULL', ' OR ' ORDER BY is_key DESC)
+                  || string_agg(lookup || ' IS NOT NULL', ' OR '
+                                ORDER BY is_key DESC, base_type <> 'uuid'::regtype)
            END AS assignments
     FROM changes
     GROUP BY relation

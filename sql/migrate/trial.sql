@@ -4,6 +4,13 @@
 -- Only the mapped columns take their new values.
 CREATE FUNCTION _timeflake_trial_rows(relation regclass, mapped name[]) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  join_id CONSTANT text := 'LEFT JOIN pairs %1$I ON %1$I.old_id OPERATOR(pg_catalog.=) t.%2$I';
+  join_ids CONSTANT text :=
+    'LEFT JOIN (SELECT s.tableoid, s.ctid, pg_catalog.jsonb_object_agg(held.spelling, m.new_id) new_id '
+    'FROM start s, %3$I._timeflake_ids_in(s.%2$I::text) held '
+    'JOIN pairs m ON m.old_id OPERATOR(pg_catalog.=) held.id GROUP BY 1, 2) %1$I '
+    'ON %1$I.tableoid OPERATOR(pg_catalog.=) t.tableoid AND %1$I.ctid OPERATOR(pg_catalog.=) t.ctid';
 BEGIN
   RETURN (
     SELECT format('SELECT tableoid, %s FROM (SELECT t.tableoid, %s FROM start t %s) t',
@@ -13,14 +20,18 @@ BEGIN
                   ELSE format('(%s)::%s AS %I', pg_get_expr(d.adbin, d.adrelid), type_name, a.attname)
              END AS computed,
              CASE WHEN a.attname <> ALL (mapped) THEN format('t.%I', a.attname)
-                  ELSE format('coalesce(m%s.new_id, t.%I)::%s AS %2$I', a.attnum, a.attname, type_name)
+                  ELSE format('%s::%s AS %I',
+                              "@home@"._timeflake_new_value(a.attname, base_type, alias || '.new_id'),
+                              type_name, a.attname)
              END AS stored,
              CASE WHEN a.attname = ANY (mapped)
-                  THEN format('LEFT JOIN pairs m%s ON m%1$s.old_id OPERATOR(pg_catalog.=) t.%I',
-                              a.attnum, a.attname)
+                  THEN format(CASE base_type WHEN 'uuid'::regtype THEN join_id ELSE join_ids END,
+                              alias, a.attname, "@home@"._timeflake_schema())
              END AS lookup
       FROM pg_attribute a
+      CROSS JOIN concat('m', a.attnum) AS alias
       CROSS JOIN format_type(a.atttypid, a.atttypmod) AS type_name
+      CROSS JOIN "@home@"._timeflake_base_type(a.atttypid) AS base_type
       LEFT JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
       WHERE a.attrelid = relation AND a.attnum > 0 AND NOT a.attisdropped
     ) AS phrases);
