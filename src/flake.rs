@@ -37,6 +37,15 @@ impl Flake {
         Self::new(unix_ms, u128::from_be_bytes(random_part))
     }
 
+    /// The version 7 UUID at that time whose last 62 bits come from this id's SHA-256. It spends 12
+    /// bits on the `micros` into the millisecond, so that rows keep their order.
+    pub fn derive_uuidv7(self, unix_ms: i64, micros: u32) -> Result<Self, Error> {
+        let digest = Sha256::digest(self.to_bytes());
+        let hash = u64::from_be_bytes(*digest.first_chunk().expect("a digest has 32 bytes"));
+        let fraction = u128::from(micros * 4096 / 1000);
+        Self::new(unix_ms, fraction << 64 | u128::from(hash)).map(Self::into_uuidv7)
+    }
+
     /// The lowest id of that millisecond or a later one, if there is any.
     pub fn first_from(unix_ms: i64) -> Option<Self> {
         Self::new(unix_ms.max(0), 0).ok()

@@ -32,3 +32,9 @@ CREATE FUNCTION timeflake_derive(old_id uuid, created_at timestamptz) RETURNS uu
   LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_derive_wrapper';
 COMMENT ON FUNCTION timeflake_derive(uuid, timestamptz)
   IS 'a reproducible id: the time and 10 bytes of the SHA-256 of the old id';
+
+CREATE FUNCTION timeflake_derive_uuidv7(old_id uuid, created_at timestamptz) RETURNS uuid
+  IMMUTABLE STRICT PARALLEL SAFE
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_derive_uuidv7_wrapper';
+COMMENT ON FUNCTION timeflake_derive_uuidv7(uuid, timestamptz)
+  IS 'a reproducible version 7 UUID: the time to the microsecond, and 62 bits of the old id''s hash';

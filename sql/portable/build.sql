@@ -42,6 +42,21 @@ CREATE FUNCTION timeflake_derive(old_id uuid, created_at timestamptz) RETURNS uu
 COMMENT ON FUNCTION timeflake_derive(uuid, timestamptz)
   IS 'a reproducible id: the time and 10 bytes of the SHA-256 of the old id';
 
+-- Version 7 and 12 bits of the fraction of the millisecond.
+CREATE FUNCTION _timeflake_v7_fraction(instant timestamptz) RETURNS bytea
+  IMMUTABLE STRICT PARALLEL SAFE
+  RETURN int2send((7 << 12 | mod(extract(microseconds FROM timezone(interval '0', instant))::integer,
+                                 1000) * 4096 / 1000)::smallint);
+
+CREATE FUNCTION timeflake_derive_uuidv7(old_id uuid, created_at timestamptz) RETURNS uuid
+  IMMUTABLE STRICT PARALLEL SAFE
+  RETURN _timeflake_at(
+    created_at,
+    _timeflake_v7_fraction(created_at)
+      || set_bit(set_bit(substr(sha256(uuid_send(old_id)), 1, 8), 7::bigint, 1), 6::bigint, 0));
+COMMENT ON FUNCTION timeflake_derive_uuidv7(uuid, timestamptz)
+  IS 'a reproducible version 7 UUID: the time to the microsecond, and 62 bits of the old id''s hash';
+
 CREATE FUNCTION _timeflake_edge(instant timestamptz, random_part bytea) RETURNS uuid
   IMMUTABLE PARALLEL SAFE
   RETURN CASE WHEN instant < '1970-01-01Z' THEN uuid '00000000-0000-0000-0000-000000000000'

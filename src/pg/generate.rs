@@ -3,7 +3,7 @@
 use super::convert::natural_or_raise;
 use super::fast_path::fast_function;
 use super::report::raise;
-use super::time::floor_ms;
+use super::time::{floor_ms, micros_into_ms};
 use crate::error::Error;
 use crate::flake::{Flake, RANDOM_BITS};
 use crate::generator::{Generator, System};
@@ -56,4 +56,10 @@ fn timeflake_from_values(unix_ms: i64, random_part: AnyNumeric) -> Flake {
 #[pg_extern(sql = false)]
 fn timeflake_derive(old_id: Flake, created_at: TimestampWithTimeZone) -> Flake {
     old_id.derive(floor_ms(created_at)).unwrap_or_else(|error| raise(error, created_at))
+}
+
+#[pg_extern(sql = false)]
+fn timeflake_derive_uuidv7(old_id: Flake, created_at: TimestampWithTimeZone) -> Flake {
+    let id = old_id.derive_uuidv7(floor_ms(created_at), micros_into_ms(created_at));
+    id.unwrap_or_else(|error| raise(error, created_at))
 }

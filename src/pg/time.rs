@@ -13,6 +13,11 @@ pub fn floor_ms(time: impl Into<TimestampTz>) -> i64 {
     time.into().div_euclid(1000) + UNIX_MS_IN_2000
 }
 
+/// How far `time` lies into its millisecond.
+pub fn micros_into_ms(time: impl Into<TimestampTz>) -> u32 {
+    time.into().rem_euclid(1000) as u32
+}
+
 /// An id's time, which is always a valid `timestamptz`.
 pub const fn created_at(id: Flake) -> TimestampTz {
     (id.unix_ms() - UNIX_MS_IN_2000) * 1000
