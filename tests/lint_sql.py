@@ -11,8 +11,8 @@ FINDINGS = """
     JOIN pg_language l ON l.oid = p.prolang,
     plpgsql_check_function_tb(p.oid, fatal_errors => false, extra_warnings => true) AS finding
     WHERE l.lanname = 'plpgsql' AND p.proname ~ 'timeflake'
-      -- It cannot see what RETURN QUERY EXECUTE returns.
-      AND finding.message !~ 'is maybe unmodified'"""
+      -- It cannot see what RETURN QUERY EXECUTE returns, and dislikes composite result columns.
+      AND finding.message !~ 'is maybe unmodified|is not single argument'"""
 
 
 def main(bindir: str) -> int:

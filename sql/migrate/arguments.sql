@@ -7,6 +7,18 @@ BEGIN
   RETURN lower(btrim(typed, E' \t\r\n')) IN (lower(actual), lower('"' || actual || '"'));
 END $$;
 
+-- The way out for a key that is no uuid, if there is one.
+CREATE FUNCTION _timeflake_key_advice(base_type regtype) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN CASE
+    WHEN base_type = ANY ('{text,varchar,bpchar}'::regtype[])
+      THEN 'Convert it to uuid first. See "A text key that holds UUIDs" in docs/recipes.md.'
+    WHEN base_type = ANY ('{smallint,integer,bigint}'::regtype[])
+      THEN 'Convert it to uuid first. See "An integer key" in docs/recipes.md.'
+  END;
+END $$;
+
 -- The column of exactly this name, or else the only one that resembles it.
 CREATE FUNCTION _timeflake_find_column(relation regclass, wanted text, types regtype[])
   RETURNS name
@@ -36,7 +48,9 @@ BEGIN
   IF base_type <> ALL (types) THEN
     RAISE datatype_mismatch USING
       MESSAGE = format('column %s.%I has type %s', relation, matches[1], base_type),
-      HINT = format('Name a column of type %s.', array_to_string(types, ' or '));
+      HINT = coalesce(
+        CASE WHEN types = '{uuid}'::regtype[] THEN "@home@"._timeflake_key_advice(base_type) END,
+        format('Name a column of type %s.', array_to_string(types, ' or ')));
   END IF;
   RETURN matches[1];
 END $$;
@@ -56,22 +70,24 @@ CREATE FUNCTION _timeflake_key_column(relation regclass, id_column name) RETURNS
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   in_primary_key name[];
+  advice text;
 BEGIN
   IF id_column IS NOT NULL THEN
     RETURN "@home@"._timeflake_find_column(relation, id_column::text, '{uuid}'::regtype[]);
   END IF;
-  in_primary_key := ARRAY(
-    SELECT a.attname
-    FROM pg_constraint c
-    JOIN pg_attribute a ON a.attrelid = c.conrelid AND a.attnum = ANY (c.conkey)
-    WHERE c.conrelid = relation
-      AND c.contype = 'p'
-      AND "@home@"._timeflake_base_type(a.atttypid) = 'uuid'::regtype);
+  SELECT coalesce(array_agg(a.attname) FILTER (WHERE base_type = 'uuid'::regtype), '{}'),
+         CASE count(*) WHEN 1 THEN min("@home@"._timeflake_key_advice(base_type)) END
+  INTO in_primary_key, advice
+  FROM pg_constraint c
+  JOIN pg_attribute a ON a.attrelid = c.conrelid AND a.attnum = ANY (c.conkey)
+  CROSS JOIN "@home@"._timeflake_base_type(a.atttypid) AS base_type
+  WHERE c.conrelid = relation AND c.contype = 'p';
   IF cardinality(in_primary_key) <> 1 THEN
     RAISE invalid_parameter_value USING
       MESSAGE = format('cannot tell which column of %s holds its ids', relation),
       DETAIL = format('It has %s uuid columns in a primary key.', cardinality(in_primary_key)),
-      HINT = 'Name the column with id_column.';
+      HINT = concat_ws(' ', 'Name the column with id_column.',
+                       'Or, for its primary key: ' || advice);
   END IF;
   RETURN in_primary_key[1];
 END $$;
@@ -111,10 +127,13 @@ BEGIN
   RETURN greatest(1, extract(epoch FROM wait) * 1000)::integer::text;
 END $$;
 
--- The parts of map_table, each NULL where it is left out.
-CREATE FUNCTION _timeflake_map_parts(map_table text, OUT map_schema name, OUT map_name name)
+-- A job with the arguments that every rekey takes. The map's schema and name stay NULL unless given.
+CREATE FUNCTION _timeflake_new_job(fallback_time timestamptz, time_zone text, map_table text,
+                                   lock_wait interval, search_path text)
+  RETURNS _timeflake_job
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+  job "@home@"._timeflake_job;
   parts CONSTANT text[] := parse_ident(map_table);
 BEGIN
   IF cardinality(parts) > 2 THEN
@@ -126,10 +145,18 @@ BEGIN
       MESSAGE = format('map_table "%s..." is too long', left(map_table, 63)),
       HINT = 'Use a name of at most 63 bytes.';
   END IF;
-  map_schema := parts[cardinality(parts) - 1]::name;
-  map_name := parts[cardinality(parts)]::name;
-  -- The cast refuses a schema that does not exist.
-  PERFORM quote_ident(map_schema)::regnamespace;
+  job.map_schema := parts[cardinality(parts) - 1]::name;
+  job.map_name := parts[cardinality(parts)]::name;
+  job.fallback_time := fallback_time;
+  job.time_zone := "@home@"._timeflake_time_zone(time_zone);
+  job.lock_wait := lock_wait;
+  job.search_path := search_path;
+  job.uuidv7 := false;
+  job.undo := false;
+
+  -- These refuse a schema that does not exist, and a wait out of range.
+  PERFORM quote_ident(job.map_schema)::regnamespace, "@home@"._timeflake_timeout_ms(lock_wait);
+  RETURN job;
 END $$;
 
 -- An entry of extra_columns, with its column as typed.
@@ -158,20 +185,16 @@ CREATE FUNCTION _timeflake_table_job(
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
   SET quote_all_identifiers = off AS $$
 DECLARE
-  job "@home@"._timeflake_job;
+  job "@home@"._timeflake_job :=
+    "@home@"._timeflake_new_job(fallback_time, time_zone, map_table, lock_wait, search_path);
   key "@home@"._timeflake_key;
   table_schema name;
   stem text;
 BEGIN
-  PERFORM "@home@"._timeflake_timeout_ms(lock_wait);
   PERFORM "@home@"._timeflake_check_table(relation);
   IF time_column IS NULL THEN
     RAISE null_value_not_allowed USING MESSAGE = 'time_column must not be null';
   END IF;
-  job.fallback_time := fallback_time;
-  job.time_zone := "@home@"._timeflake_time_zone(time_zone);
-  job.lock_wait := lock_wait;
-  job.search_path := search_path;
 
   SELECT n.nspname, c.relname::text INTO table_schema, stem
   FROM pg_class c
@@ -202,10 +225,8 @@ BEGIN
   WHILE octet_length(stem || '_timeflake_map') > 63 LOOP
     stem := left(stem, -1);
   END LOOP;
-  SELECT coalesce(parts.map_schema, table_schema),
-         coalesce(parts.map_name, (stem || '_timeflake_map')::name)
-  INTO job.map_schema, job.map_name
-  FROM "@home@"._timeflake_map_parts(map_table) AS parts;
+  job.map_schema := coalesce(job.map_schema, table_schema);
+  job.map_name := coalesce(job.map_name, (stem || '_timeflake_map')::name);
   -- The comment by which a later run knows its map. Stored in users' databases: never change it.
   job.map_marker := format('timeflake map of %s.%I', relation, key.column_name);
   RETURN job;

@@ -240,3 +240,25 @@ END $$;
 CREATE FUNCTION _timeflake_holder_types() RETURNS regtype[]
   IMMUTABLE PARALLEL SAFE
   RETURN '{uuid,uuid[],text,varchar,json,jsonb}'::regtype[];
+
+CREATE FUNCTION _timeflake_owners(tables oid[]) RETURNS oid[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN ARRAY(SELECT DISTINCT c.relowner FROM unnest(tables) AS table_id JOIN pg_class c ON c.oid = table_id);
+END $$;
+
+-- The uuid columns in the tables' primary keys. A partition's key counts as its root's.
+CREATE FUNCTION _timeflake_uuid_keys(tables oid[])
+  RETURNS TABLE (relation regclass, column_name name, key_width integer)
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT root, a.attname, max(cardinality(c.conkey))
+  FROM pg_constraint c
+  JOIN pg_attribute a ON a.attrelid = c.conrelid AND a.attnum = ANY (c.conkey)
+  CROSS JOIN coalesce(pg_partition_root(c.conrelid), c.conrelid::regclass) AS root
+  WHERE c.contype = 'p'
+    AND root::oid IN (SELECT unnest(tables))
+    AND "@home@"._timeflake_base_type(a.atttypid) = 'uuid'::regtype
+  GROUP BY root, a.attname;
+END $$;

@@ -114,8 +114,7 @@ END $$;
 CREATE FUNCTION _timeflake_holder_warnings(job _timeflake_job) RETURNS SETOF text
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  owners CONSTANT oid[] := ARRAY(
-    SELECT DISTINCT c.relowner FROM pg_class c WHERE c.oid = ANY (job.tables));
+  owners CONSTANT oid[] := "@home@"._timeflake_owners(job.tables);
   visible CONSTANT oid[] := ARRAY(
     SELECT table_id FROM "@home@"._timeflake_user_tables() AS table_id
     WHERE "@home@"._timeflake_has_right(table_id));
@@ -125,7 +124,8 @@ DECLARE
     FROM "@home@"._timeflake_suspects(visible) AS s
     CROSS JOIN unnest("@home@"._timeflake_family(s.relation::oid)) AS member
     JOIN pg_class c ON c.oid = member AND c.relkind <> 'p'
-    WHERE (member::regclass, s.column_name) NOT IN (SELECT * FROM unnest(job.changing)));
+    WHERE (member::regclass, s.column_name) NOT IN (SELECT * FROM unnest(job.changing))
+      AND (s.relation, s.column_name) NOT IN (SELECT * FROM unnest(job.skipped) WHERE column_name IS NOT NULL));
 BEGIN
   RETURN QUERY
   WITH sightings AS MATERIALIZED (

@@ -83,3 +83,54 @@ BEGIN ATOMIC
 END;
 COMMENT ON FUNCTION timeflake_rekey(regclass, name, name, timestamptz, text, text[], text, interval)
   IS 'replaces a table''s old ids with timeflakes of each row''s time, in every referencing column too';
+
+CREATE FUNCTION timeflake_survey(schemas name[] DEFAULT NULL)
+  RETURNS TABLE (kind text, relation regclass, column_name name, time_column name,
+                 estimated_rows bigint, old_share real, note text)
+  VOLATILE PARALLEL UNSAFE
+BEGIN ATOMIC
+  SELECT _timeflake_check_schema();
+  SELECT * FROM _timeflake_survey(schemas, current_setting('search_path'));
+END;
+COMMENT ON FUNCTION timeflake_survey(name[])
+  IS 'the keys, and the columns that hold their ids, as a sheet for timeflake_rekey_all()';
+
+CREATE FUNCTION timeflake_rekey_all_plan(
+    sheet regclass,
+    fallback_time timestamptz DEFAULT NULL,
+    time_zone text DEFAULT NULL,
+    uuidv7 boolean DEFAULT false,
+    undo boolean DEFAULT false,
+    map_table text DEFAULT NULL,
+    lock_wait interval DEFAULT '5 s')
+  RETURNS TABLE (step integer, kind text, detail text)
+  VOLATILE PARALLEL UNSAFE
+BEGIN ATOMIC
+  SELECT _timeflake_check_schema();
+  SELECT * FROM _timeflake_dry_run(_timeflake_sheet_job(
+    sheet, fallback_time, time_zone, uuidv7, undo, map_table, lock_wait,
+    current_setting('search_path'), current_schema()));
+END;
+COMMENT ON FUNCTION
+  timeflake_rekey_all_plan(regclass, timestamptz, text, boolean, boolean, text, interval)
+  IS 'the blockers, warnings and SQL of a timeflake_rekey_all() call, changing nothing';
+
+CREATE FUNCTION timeflake_rekey_all(
+    sheet regclass,
+    fallback_time timestamptz DEFAULT NULL,
+    time_zone text DEFAULT NULL,
+    uuidv7 boolean DEFAULT false,
+    undo boolean DEFAULT false,
+    map_table text DEFAULT NULL,
+    lock_wait interval DEFAULT '5 s')
+  RETURNS TABLE (changed_relation regclass, changed_rows bigint)
+  VOLATILE PARALLEL UNSAFE
+BEGIN ATOMIC
+  SELECT _timeflake_check_schema();
+  SELECT * FROM _timeflake_run(_timeflake_sheet_job(
+    sheet, fallback_time, time_zone, uuidv7, undo, map_table, lock_wait,
+    current_setting('search_path'), current_schema()));
+END;
+COMMENT ON FUNCTION
+  timeflake_rekey_all(regclass, timestamptz, text, boolean, boolean, text, interval)
+  IS 'replaces the old ids of all a sheet''s keys and holders in one pass, or puts them back';

@@ -21,8 +21,8 @@ END $$;
 CREATE FUNCTION _timeflake_trusted_maps(job _timeflake_job) RETURNS SETOF regclass
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  key_owners CONSTANT oid[] := ARRAY(
-    SELECT DISTINCT c.relowner FROM unnest(job.keys) AS k JOIN pg_class c ON c.oid = k.relation);
+  key_owners CONSTANT oid[] := "@home@"._timeflake_owners(
+    ARRAY(SELECT k.relation::oid FROM unnest(job.keys) AS k));
 BEGIN
   RETURN QUERY
   SELECT map
@@ -31,6 +31,14 @@ BEGIN
   WHERE EXISTS (SELECT FROM unnest(key_owners) AS key_owner
                 WHERE pg_has_role(c.relowner, key_owner, 'USAGE'))
   ORDER BY map;
+END $$;
+
+CREATE FUNCTION _timeflake_other_maps(job _timeflake_job) RETURNS regclass[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN ARRAY(
+    SELECT map FROM "@home@"._timeflake_trusted_maps(job) AS map
+    WHERE map IS DISTINCT FROM job.existing_map AND "@home@"._timeflake_is_readable(map::oid));
 END $$;
 
 -- The job's own map, if it exists, and the others that it respects.
@@ -50,27 +58,49 @@ BEGIN
   RETURN job.other_maps;
 END $$;
 
--- 0.1.0 quoted every name in the comment if its caller had set quote_all_identifiers.
-CREATE FUNCTION _timeflake_is_own_map(job _timeflake_job) RETURNS boolean
+-- The comment of a map that timeflake_rekey_all made. Stored in users' databases: never change it.
+CREATE FUNCTION _timeflake_shared_marker() RETURNS text
+  IMMUTABLE PARALLEL SAFE
+  RETURN 'timeflake map of several keys'::text;
+
+-- Whether the existing map was made for the job's one key alone. 0.1.0 quoted every name in the
+-- comment if its caller had set quote_all_identifiers.
+CREATE FUNCTION _timeflake_is_keys_own_map(job _timeflake_job) RETURNS boolean
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = on AS $$
-DECLARE
-  marker CONSTANT text := obj_description(job.existing_map, 'pg_class');
 BEGIN
-  RETURN EXISTS (
+  RETURN cardinality(job.keys) = 1 AND EXISTS (
     SELECT FROM unnest(job.keys) AS k
-    WHERE marker IN (job.map_marker, format('timeflake map of %s.%I', k.relation, k.column_name)));
+    WHERE obj_description(job.existing_map, 'pg_class')
+            IN (nullif(job.map_marker, "@home@"._timeflake_shared_marker()),
+                format('timeflake map of %s.%I', k.relation, k.column_name)));
+END $$;
+
+-- A sheet may use any map, and any key may use a sheet's.
+CREATE FUNCTION _timeflake_may_use_map(job _timeflake_job) RETURNS boolean
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  marker CONSTANT text := coalesce(obj_description(job.existing_map, 'pg_class'), '');
+BEGIN
+  RETURN "@home@"._timeflake_is_keys_own_map(job)
+      OR starts_with(marker, 'timeflake map of ')
+         AND "@home@"._timeflake_shared_marker() IN (marker, job.map_marker);
 END $$;
 
 CREATE FUNCTION _timeflake_map_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  IF job.existing_map IS NULL THEN
+  IF job.existing_map IS NULL AND job.undo THEN
+    RETURN QUERY
+    SELECT 'undefined_table',
+           format('there is no map %s to undo', "@home@"._timeflake_map(job)),
+           'Name the map with map_table.';
+  ELSIF job.existing_map IS NULL THEN
     RETURN QUERY
     SELECT 'insufficient_privilege',
            format('permission denied to create the map in schema %I', job.map_schema),
            'Name a table in another schema with map_table.'
     WHERE NOT has_schema_privilege(job.map_schema::text, 'CREATE');
-  ELSIF NOT "@home@"._timeflake_is_own_map(job) THEN
+  ELSIF NOT "@home@"._timeflake_may_use_map(job) THEN
     RETURN QUERY
     SELECT 'duplicate_table',
            format('%s already exists and is not this key''s map', job.existing_map),
@@ -93,7 +123,9 @@ DECLARE
   steps text[] := ARRAY[
     format('INSERT INTO %s (old_id, new_id) %s', map, "@home@"._timeflake_added_pairs(job))];
 BEGIN
-  IF job.existing_map IS NULL THEN
+  IF job.undo THEN
+    steps := NULL;
+  ELSIF job.existing_map IS NULL THEN
     -- Indexes are quicker to build than to fill.
     steps := ARRAY[
       format('CREATE TABLE %s (old_id pg_catalog.uuid NOT NULL, new_id pg_catalog.uuid)', map),
@@ -101,6 +133,9 @@ BEGIN
       || "@home@"._timeflake_map_guards(job)
       || steps
       || format('ALTER TABLE %s ADD PRIMARY KEY (old_id), ADD UNIQUE (new_id)', map);
+  ELSIF NOT "@home@"._timeflake_is_keys_own_map(job) THEN
+    -- Its readers must not gain the ids of further keys.
+    steps := "@home@"._timeflake_map_guards(job) || steps;
   END IF;
   RETURN steps || ('ANALYZE ' || map);
 END $$;

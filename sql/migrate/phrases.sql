@@ -7,6 +7,15 @@ BEGIN
   RETURN format('%I.%I', job.map_schema, job.map_name);
 END $$;
 
+-- The map as a table of old_id and new_id, in the direction of the job.
+CREATE FUNCTION _timeflake_pairs(job _timeflake_job) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN format(CASE WHEN job.undo THEN '(SELECT new_id AS old_id, old_id AS new_id FROM %s)'
+                     ELSE '%s' END,
+                "@home@"._timeflake_map(job));
+END $$;
+
 -- Whether an id is far from its row's time. A row without one may date from fallback_time to now.
 CREATE FUNCTION _timeflake_is_old(id uuid, own_time timestamptz, fallback_time timestamptz)
   RETURNS boolean
@@ -72,13 +81,19 @@ CREATE FUNCTION _timeflake_new_pairs(job _timeflake_job) RETURNS text
 DECLARE
   maps CONSTANT regclass[] := "@home@"._timeflake_maps(job);
   fallback CONSTANT text := "@home@"._timeflake_fallback(job);
-  ids text := 'SELECT id, own_time, coalesce(own_time, %s) AS created_at FROM (%s) r';
+  -- Of several keys that hold an id, the earliest time counts. One key holds it once.
+  ids CONSTANT text := CASE cardinality(job.keys)
+    WHEN 1 THEN 'SELECT id, own_time, coalesce(own_time, %s) AS created_at FROM (%s) r'
+    ELSE 'SELECT id, pg_catalog.min(own_time) AS own_time, '
+         'pg_catalog.min(coalesce(own_time, %s)) AS created_at FROM (%s) r GROUP BY id'
+  END;
   pairs text;
 BEGIN
   pairs := format(
-    'SELECT k.id AS old_id, %1$I.timeflake_derive(k.id, k.created_at) AS new_id FROM (%2$s) k '
-    'WHERE %1$I._timeflake_is_old(k.id, k.own_time, %3$s)',
+    'SELECT k.id AS old_id, %1$I.%2$I(k.id, k.created_at) AS new_id FROM (%3$s) k '
+    'WHERE %1$I._timeflake_is_old(k.id, k.own_time, %4$s)',
     "@home@"._timeflake_schema(),
+    CASE WHEN job.uuidv7 THEN 'timeflake_derive_uuidv7' ELSE 'timeflake_derive' END,
     format(ids, fallback, "@home@"._timeflake_all_key_rows(job)),
     fallback);
   IF cardinality(maps) = 0 THEN
@@ -164,7 +179,12 @@ DECLARE
     'SELECT s.id, true FROM pg_catalog.unnest($1) s (id) WHERE %s',
     "@home@"._timeflake_in_maps(maps, 'old_id'::name, 's'::name, 'id'::name));
 BEGIN
-  IF keys IS NULL THEN
+  IF job.undo THEN
+    -- Going back, the ids to change are those that the job's map gave out.
+    RETURN 'SELECT s.id, true FROM pg_catalog.unnest($1) s (id) WHERE '
+           || "@home@"._timeflake_in_maps(ARRAY(SELECT map FROM unnest(maps) AS map WHERE map = job.existing_map),
+                                          'new_id'::name, 's'::name, 'id'::name);
+  ELSIF keys IS NULL THEN
     RETURN in_maps;
   END IF;
   RETURN format(

@@ -57,7 +57,7 @@ BEGIN
   SELECT 'null_value_not_allowed',
          format('rows of %s whose time is NULL: %s', key.relation, undated),
          'Fill in their times, or pass fallback_time.'
-  WHERE undated > 0
+  WHERE undated > 0 AND key.time_column IS NOT NULL
   UNION ALL
   SELECT 'datetime_field_overflow',
          format('rows of %s whose time is out of range for a timeflake: %s',
@@ -68,8 +68,42 @@ BEGIN
   SELECT 'unique_violation',
          format('%s.%I is not unique alone: %s occurs more than once',
                 key.relation, key.column_name, repeated),
-         'One old id can have only one new id. Give those rows different ids first.'
+         'One old id can have only one new id. Give those rows different ids first, '
+         'or make the column a holder if its ids come from elsewhere.'
   WHERE repeated IS NOT NULL;
+END $$;
+
+-- An undo empties the map. A key that it left out would lose its way back.
+CREATE FUNCTION _timeflake_undo_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  owners CONSTANT oid[] := "@home@"._timeflake_owners(job.tables);
+  key record;
+  query text;
+  has_new_ids boolean;
+BEGIN
+  FOR key IN
+    SELECT k.relation, k.column_name
+    FROM "@home@"._timeflake_uuid_keys(ARRAY(SELECT "@home@"._timeflake_user_tables())) AS k
+    WHERE (k.relation, k.column_name) NOT IN (SELECT * FROM unnest(job.changing))
+      AND "@home@"._timeflake_may_sample(k.relation::oid, owners)
+      AND "@home@"._timeflake_is_readable(job.existing_map::oid)
+  LOOP
+    query := format('SELECT true FROM %s t JOIN %s m ON m.new_id OPERATOR(pg_catalog.=) t.%I LIMIT 1',
+                    key.relation, job.existing_map, key.column_name);
+    BEGIN
+      PERFORM set_config('search_path', job.search_path, true);
+      EXECUTE query INTO has_new_ids;
+      RAISE transaction_rollback;
+    EXCEPTION WHEN transaction_rollback THEN
+      RETURN QUERY
+      SELECT 'object_not_in_prerequisite_state',
+             format('%s.%I has new ids from the map, and would lose its old ones',
+                    key.relation, key.column_name),
+             'Add it to the sheet as a key.'
+      WHERE has_new_ids;
+    END;
+  END LOOP;
 END $$;
 
 CREATE FUNCTION _timeflake_row_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
@@ -77,6 +111,10 @@ CREATE FUNCTION _timeflake_row_blockers(job _timeflake_job) RETURNS SETOF _timef
 DECLARE
   key "@home@"._timeflake_key;
 BEGIN
+  IF job.undo THEN
+    RETURN QUERY SELECT * FROM "@home@"._timeflake_undo_blockers(job);
+    RETURN;
+  END IF;
   FOREACH key IN ARRAY job.keys LOOP
     CONTINUE WHEN NOT "@home@"._timeflake_is_readable(key.relation::oid);
     RETURN QUERY SELECT * FROM "@home@"._timeflake_key_row_blockers(job, key);

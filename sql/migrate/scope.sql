@@ -40,9 +40,7 @@ BEGIN
     FROM pg_class c
     JOIN pg_namespace n ON n.oid = c.relnamespace
     WHERE (n.nspname, c.relname) = (job.map_schema, job.map_name));
-  job.other_maps := ARRAY(
-    SELECT map FROM "@home@"._timeflake_trusted_maps(job) AS map
-    WHERE map IS DISTINCT FROM job.existing_map AND "@home@"._timeflake_is_readable(map::oid));
+  job.other_maps := "@home@"._timeflake_other_maps(job);
   RETURN job;
 END $$;
 

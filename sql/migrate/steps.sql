@@ -4,7 +4,7 @@
 CREATE FUNCTION _timeflake_update_steps(job _timeflake_job) RETURNS SETOF _timeflake_step
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  map CONSTANT text := "@home@"._timeflake_map(job);
+  map CONSTANT text := "@home@"._timeflake_pairs(job);
   find_id CONSTANT text :=
     '(SELECT m.new_id FROM %1$s m WHERE m.old_id OPERATOR(pg_catalog.=) t.%2$I)';
   find_ids CONSTANT text :=
@@ -51,8 +51,12 @@ CREATE FUNCTION _timeflake_replaced_defaults(job _timeflake_job)
   RETURNS TABLE (relation regclass, column_name name, old_default text, new_default text)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  new_generator CONSTANT text := format('%I.timeflake()', "@home@"._timeflake_schema());
-  kept CONSTANT text[] := '{timeflake,timeflake_monotonic,timeflake_uuidv7,uuidv7}'::text[];
+  new_generator CONSTANT text := format(
+    '%I.%I()', "@home@"._timeflake_schema(),
+    CASE WHEN job.uuidv7 THEN 'timeflake_uuidv7' ELSE 'timeflake' END);
+  kept CONSTANT text[] :=
+    '{uuidv7,timeflake_uuidv7,timeflake_monotonic_uuidv7}'::text[]
+    || CASE WHEN NOT job.uuidv7 THEN '{timeflake,timeflake_monotonic}'::text[] END;
 BEGIN
   RETURN QUERY
   SELECT DISTINCT member::regclass, k.column_name, expression, new_generator
@@ -60,6 +64,7 @@ BEGIN
   CROSS JOIN unnest("@home@"._timeflake_family(k.relation::oid)) AS member
   CROSS JOIN "@home@"._timeflake_default(member::regclass, k.column_name) AS expression
   WHERE ("@home@"._timeflake_generator_name(expression) = ANY (kept)) IS NOT TRUE
+    AND NOT job.undo
   ORDER BY 1, 2;
 END $$;
 
@@ -86,6 +91,8 @@ DECLARE
     "@home@"._timeflake_unvalidated_checks(job));
   triggers record := "@home@"._timeflake_suspend_triggers(job.tables);
   identities record := "@home@"._timeflake_suspend_identities(job.tables);
+  emptying CONSTANT text[] :=
+    CASE WHEN job.undo THEN ARRAY['DELETE FROM ' || "@home@"._timeflake_map(job)] END;
   -- The step without a statement: here the driver checks the rows, which no policy now hides.
   check_rows CONSTANT text := NULL;
 BEGIN
@@ -114,6 +121,7 @@ BEGIN
   RETURN QUERY
   SELECT unnest(keys.restore
                 || "@home@"._timeflake_restore_key_triggers(foreign_keys)
+                || emptying
                 || security.restore
                 || "@home@"._timeflake_default_steps(job)),
          NULL::regclass, job.search_path;

@@ -132,8 +132,10 @@ BEGIN
   END IF;
   RETURN format('WITH pairs AS MATERIALIZED (%s) %s',
                 concat_ws(' UNION ALL ',
-                          "@home@"._timeflake_added_pairs(job),
-                          'SELECT old_id, new_id FROM ' || job.existing_map::text),
+                          CASE WHEN NOT job.undo THEN "@home@"._timeflake_added_pairs(job) END,
+                          CASE WHEN job.existing_map IS NOT NULL
+                               THEN format('SELECT old_id, new_id FROM %s m', "@home@"._timeflake_pairs(job))
+                          END),
                 trials);
 END $$;
 

@@ -1,6 +1,6 @@
 -- What the migration functions pass around. A rekey has four parts, which run.sql puts together:
 --
---   find what changes   arguments.sql makes a job, and scope.sql adds all that follows from it
+--   find what changes   arguments.sql or sheet.sql makes a job, and scope.sql adds what follows
 --   judge it            blockers.sql, rows.sql and warnings.sql
 --   write the steps     steps.sql, map.sql and suspend.sql, from the phrases of phrases.sql
 --   run them            run.sql, over the net of net.sql
@@ -23,8 +23,11 @@ CREATE TYPE _timeflake_job AS (
   -- What the caller asks for.
   keys _timeflake_key[],
   holders _timeflake_column[],
+  skipped _timeflake_column[],
   fallback_time timestamptz,
   time_zone text,
+  uuidv7 boolean,
+  undo boolean,
   map_schema name,
   map_name name,
   map_marker text,

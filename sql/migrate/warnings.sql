@@ -76,7 +76,7 @@ BEGIN
            coalesce(sum(s.ids) FILTER (WHERE s.version IS NULL), 0) AS invalid,
            sum(s.ids) AS total
     FROM unnest(job.keys) AS k, "@home@"._timeflake_key_sample(job, k) AS s
-    WHERE s.is_old
+    WHERE s.is_old AND NOT job.undo
     GROUP BY k.relation, k.column_name
   )
   SELECT format('Key %s.%I has name-based (version 3 or 5) UUIDs. '
@@ -87,9 +87,11 @@ BEGIN
   WHERE name_based > invalid / 4
   UNION ALL
   SELECT format('The default of %s.%I makes valid UUIDv7s, but most new ids of its old rows '
-                'will not be valid UUIDs.', relation, column_name)
+                'will not be valid UUIDs. timeflake_rekey_all(uuidv7 => true) keeps them valid.',
+                relation, column_name)
   FROM old_ids
   WHERE total > invalid
+    AND NOT job.uuidv7
     AND "@home@"._timeflake_generator_name("@home@"._timeflake_default(relation, column_name)) ~ 'v7$';
 
   RETURN QUERY

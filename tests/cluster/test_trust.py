@@ -18,6 +18,10 @@ USE = """
     SELECT {0}.timeflake_candidates(), {0}.timeflake_adopt('public.t'::regclass);
     SELECT {0}.timeflake_rekey_plan('public.t'::regclass, 'at'::name, extra_columns => '{{t.parent}}'::text[]);
     SELECT {0}.timeflake_rekey('public.t'::regclass, 'at'::name);
+    CREATE TABLE public.holder AS SELECT pg_catalog.to_jsonb(old_id) AS value FROM public.t_timeflake_map;
+    CREATE TABLE public.sheet AS SELECT * FROM {0}.timeflake_survey();
+    SELECT {0}.timeflake_rekey_all_plan('public.sheet'::regclass, '2020-01-01Z'::timestamptz);
+    SELECT {0}.timeflake_rekey_all('public.sheet'::regclass, '2020-01-01Z'::timestamptz);
     SELECT {0}.timeflake(), {0}.timeflake_uuidv7(), {0}.timeflake_from_values(1::bigint, 1::numeric);
     SELECT {0}.timeflake_try_parse(' bad '::text), {0}.timeflake_to_ulid(id) FROM public.t;
     SELECT {0}.timeflake_unix_ms({0}.timeflake_parse({0}.timeflake_to_base62(id))) FROM public.t"""

@@ -1,0 +1,211 @@
+-- Lists the columns that a migration of the whole database would touch.
+
+-- The current role and those granted to it. pg_has_role() would give a superuser every role.
+CREATE FUNCTION _timeflake_own_roles() RETURNS oid[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN ARRAY(
+    WITH RECURSIVE granted (role_id) AS (
+      SELECT quote_ident(current_user)::regrole::oid
+      UNION
+      SELECT m.roleid FROM pg_auth_members m JOIN granted ON m.member = granted.role_id
+    )
+    SELECT role_id FROM granted WHERE pg_has_role(role_id, 'USAGE'));
+END $$;
+
+CREATE FUNCTION _timeflake_find_schema(wanted name) RETURNS oid
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  matches oid[] := ARRAY(SELECT n.oid FROM pg_namespace n WHERE n.nspname = wanted);
+BEGIN
+  IF cardinality(matches) = 0 THEN
+    matches := ARRAY(SELECT n.oid FROM pg_namespace n
+                     WHERE "@home@"._timeflake_resembles(wanted::text, n.nspname));
+  END IF;
+  IF cardinality(matches) <> 1 THEN
+    RAISE invalid_schema_name USING
+      MESSAGE = format('schema %s does not exist', quote_nullable(wanted)),
+      HINT = 'Write each name in its exact letter case.';
+  END IF;
+  RETURN matches[1];
+END $$;
+
+-- The tables to survey. It tells the caller whose tables it leaves out.
+CREATE FUNCTION _timeflake_surveyed_tables(schemas name[], owners oid[]) RETURNS oid[]
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  schema_ids CONSTANT oid[] := ARRAY(
+    SELECT "@home@"._timeflake_find_schema(wanted) FROM unnest(schemas) AS wanted);
+  tables oid[];
+  left_out text;
+BEGIN
+  SELECT array_agg(c.oid) FILTER (WHERE c.relowner = ANY (owners)),
+         string_agg(DISTINCT c.relowner::regrole::text, ', ') FILTER (WHERE c.relowner <> ALL (owners))
+  INTO tables, left_out
+  FROM "@home@"._timeflake_user_tables() AS table_id
+  JOIN pg_class c ON c.oid = table_id
+  WHERE schemas IS NULL OR c.relnamespace = ANY (schema_ids);
+  IF left_out IS NOT NULL THEN
+    RAISE NOTICE 'the tables of these owners were left out: %', left_out
+      USING HINT = 'Use SET ROLE to survey as one of them, or as a role that they are granted to.';
+  END IF;
+  RETURN tables;
+END $$;
+
+-- The columns that take their values from another through a foreign key. Where keys reference each
+-- other in a ring, none of them counts.
+CREATE FUNCTION _timeflake_referencing() RETURNS SETOF _timeflake_column
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  sources CONSTANT "@home@"._timeflake_column[] := ARRAY(
+    WITH links AS MATERIALIZED (
+      SELECT * FROM "@home@"._timeflake_references() r
+      WHERE r.is_root AND (r.from_table, r.from_column) <> (r.to_table, r.to_column)
+    )
+    SELECT (to_table, to_column)::"@home@"._timeflake_column FROM links
+    EXCEPT
+    SELECT (from_table, from_column)::"@home@"._timeflake_column FROM links);
+BEGIN
+  RETURN QUERY
+  SELECT * FROM unnest("@home@"._timeflake_followers(sources))
+  EXCEPT
+  SELECT * FROM unnest(sources);
+END $$;
+
+-- A guess by name. A column that says "created" beats one that only suggests it.
+CREATE FUNCTION _timeflake_guess_time_column(relation regclass) RETURNS name
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  types CONSTANT regtype[] := '{timestamptz,timestamp,date}'::regtype[];
+  words CONSTANT text[] := ARRAY[
+    'created|creation|create|inserted|insertion|insert',
+    'joined|registered|occurred|received|recorded|logged|added|timestamp'];
+BEGIN
+  RETURN (
+    SELECT c.column_name
+    FROM "@home@"._timeflake_columns(ARRAY[relation::oid]) AS c
+    JOIN unnest(words) WITH ORDINALITY AS word (pattern, place)
+      ON lower(translate(c.column_name::text, '_ ', ''))
+         ~ format('^(date|time|ts|row)*(%s)(at|on|date|time|timestamp|ts|utc)*$', word.pattern)
+    WHERE c.base_type = ANY (types) AND NOT c.is_generated
+    ORDER BY word.place, array_position(types, c.base_type), c.column_name
+    LIMIT 1);
+END $$;
+
+-- Each primary key's one uuid column that takes its values from no other key.
+CREATE FUNCTION _timeflake_survey_keys(tables oid[], referencing _timeflake_column[])
+  RETURNS SETOF _timeflake_key
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT k.relation, min(k.column_name::text)::name, "@home@"._timeflake_guess_time_column(k.relation)
+  FROM "@home@"._timeflake_uuid_keys(tables) AS k
+  JOIN pg_attribute a ON (a.attrelid, a.attname) = (k.relation, k.column_name)
+  WHERE (k.relation, k.column_name) NOT IN (SELECT * FROM unnest(referencing))
+    AND a.attgenerated = ''
+  GROUP BY k.relation
+  HAVING count(*) = 1;
+END $$;
+
+CREATE FUNCTION _timeflake_key_note(key _timeflake_key, is_sampled boolean) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN nullif(concat_ws(
+    ' ',
+    CASE WHEN key.time_column IS NULL
+           THEN 'No time column was found: name one, or pass fallback_time.'
+         WHEN "@home@"._timeflake_column_type(key.relation, key.time_column) <> 'timestamptz'::regtype
+           THEN 'Its time has no zone: pass time_zone.' END,
+    CASE WHEN NOT "@home@"._timeflake_is_unique(key)
+           THEN 'It is not unique alone. If its ids come from another table, make it a holder.' END,
+    CASE WHEN NOT is_sampled
+           THEN 'It could not be read, so text and JSON that hold its ids were not found.' END), '');
+END $$;
+
+-- What the survey says of the columns that are neither keys nor follow one.
+CREATE FUNCTION _timeflake_survey_others(job _timeflake_job, others _timeflake_column[], owners oid[])
+  RETURNS TABLE (kind text, relation regclass, column_name name, old_share numeric, note text)
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  WITH facts AS (
+    SELECT o.relation, o.column_name, base_type, s.holds_ids, s.is_unread,
+           CASE WHEN s.is_unread AND s.old_share = 0 THEN NULL ELSE coalesce(s.old_share, 0) END AS share,
+           c.relkind = 'f' AS is_foreign,
+           base_type = ANY ('{uuid,uuid[]}'::regtype[]) AS is_uuid,
+           s.relation IS NOT NULL AND EXISTS (
+             SELECT FROM pg_constraint p
+             JOIN pg_attribute a ON a.attrelid = p.conrelid AND p.conkey = ARRAY[a.attnum]
+             WHERE (p.conrelid, p.contype, a.attname) = (o.relation, 'p', o.column_name)) AS is_own_key
+    FROM unnest(others) AS o
+    JOIN pg_class c ON c.oid = o.relation
+    CROSS JOIN "@home@"._timeflake_column_type(o.relation, o.column_name) AS base_type
+    LEFT JOIN "@home@"._timeflake_sightings(job, others, owners) AS s
+      ON (s.relation, s.column_name) = (o.relation, o.column_name)
+  ), judged AS (
+    SELECT f.*,
+           CASE WHEN is_foreign
+                  THEN 'A foreign table. Update it from the map, on its own server.'
+                WHEN is_own_key AND NOT is_uuid AND NOT holds_ids
+                  THEN concat_ws(' ', 'A primary key that is no uuid.',
+                                 "@home@"._timeflake_key_advice(base_type))
+                WHEN base_type <> ALL ("@home@"._timeflake_holder_types())
+                  THEN format('Ids in %s cannot follow. Convert the column to text, or update it '
+                              'from the map.', base_type)
+           END AS way_out
+    FROM facts f
+    WHERE is_uuid OR NOT is_foreign AND (holds_ids OR is_unread OR is_own_key)
+  )
+  SELECT CASE WHEN way_out IS NULL THEN 'holder' ELSE 'skip' END,
+         j.relation, j.column_name, j.share,
+         coalesce(way_out,
+                  CASE WHEN is_unread
+                       THEN 'Row security, a lock or a large value kept it from being sampled.' END)
+  FROM judged j;
+END $$;
+
+CREATE FUNCTION _timeflake_survey(schemas name[], search_path text)
+  RETURNS TABLE (kind text, relation regclass, column_name name, time_column name,
+                 estimated_rows bigint, old_share real, note text)
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
+  SET plan_cache_mode = force_custom_plan SET jit = off AS $$
+DECLARE
+  owners CONSTANT oid[] := "@home@"._timeflake_own_roles();
+  tables CONSTANT oid[] := "@home@"._timeflake_surveyed_tables(schemas, owners);
+  referencing CONSTANT "@home@"._timeflake_column[] := ARRAY(SELECT "@home@"._timeflake_referencing());
+  keys CONSTANT "@home@"._timeflake_key[] := ARRAY(
+    SELECT "@home@"._timeflake_survey_keys(tables, referencing));
+  others CONSTANT "@home@"._timeflake_column[] := ARRAY(
+    SELECT "@home@"._timeflake_suspects(tables)
+    EXCEPT
+    SELECT (k.relation, k.column_name)::"@home@"._timeflake_column FROM unnest(keys) AS k
+    EXCEPT
+    SELECT r FROM unnest(referencing) AS r);
+  job "@home@"._timeflake_job :=
+    "@home@"._timeflake_new_job(NULL::timestamptz, NULL::text, NULL::text, interval '0', search_path);
+BEGIN
+  job.keys := ARRAY(SELECT k FROM unnest(keys) AS k
+                    WHERE "@home@"._timeflake_may_sample(k.relation::oid, owners));
+  job.other_maps := "@home@"._timeflake_other_maps(job);
+
+  RETURN QUERY
+  WITH key_shares AS MATERIALIZED (
+    SELECT k.relation, k.column_name,
+           (SELECT CASE WHEN count(*) = count(s.ids)
+                        THEN coalesce(sum(s.ids) FILTER (WHERE s.is_old) / sum(s.ids), 0) END
+            FROM "@home@"._timeflake_key_sample(job, k) AS s) AS share
+    FROM unnest(job.keys) AS k
+  ), listed AS (
+    SELECT 'key' AS kind, k.relation, k.column_name, k.time_column, s.share,
+           "@home@"._timeflake_key_note(k, s.share IS NOT NULL) AS note
+    FROM unnest(keys) AS k
+    LEFT JOIN key_shares s USING (relation, column_name)
+    UNION ALL
+    SELECT o.kind, o.relation, o.column_name, NULL, o.old_share, o.note
+    FROM "@home@"._timeflake_survey_others(job, others, owners) AS o
+  )
+  SELECT l.kind, l.relation, l.column_name, l.time_column,
+         "@home@"._timeflake_estimated_rows(l.relation::oid), l.share::real, l.note
+  FROM listed l
+  ORDER BY l.relation::text COLLATE "C", l.kind <> 'key', l.column_name;
+END $$;
