@@ -91,6 +91,7 @@ BEGIN
     END IF;
   END IF;
 
+  PERFORM "@home@"._timeflake_prepare_citus();
   -- Counted first, since the exclusive lock lasts until the transaction ends.
   future_rows := "@home@"._timeflake_future_rows(relation, key_name, search_path);
   statement := format('ALTER TABLE %s ALTER %I SET DEFAULT %s', relation, key_name, new_default);

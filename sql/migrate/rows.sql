@@ -23,25 +23,25 @@ CREATE FUNCTION _timeflake_key_row_blockers(job _timeflake_job, key _timeflake_k
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   key_rows CONSTANT text := "@home@"._timeflake_key_rows(key, job.time_zone);
-  find_repeated text := 'SELECT NULL::pg_catalog.uuid';
-  query text;
+  count_times CONSTANT text := format(
+    'SELECT pg_catalog.count(*) FILTER (WHERE created_at IS NULL), '
+    '       pg_catalog.count(*) FILTER (WHERE %I._timeflake_is_out_of_range(created_at)) '
+    'FROM (SELECT coalesce(own_time, %s) AS created_at FROM (%s) r WHERE id IS NOT NULL) times',
+    "@home@"._timeflake_schema(), "@home@"._timeflake_fallback(job), key_rows);
+  find_repeated CONSTANT text := format(
+    'SELECT id FROM (%s) r GROUP BY id HAVING pg_catalog.count(id) OPERATOR(pg_catalog.>) 1 LIMIT 1',
+    key_rows);
+  is_unique CONSTANT boolean := "@home@"._timeflake_is_unique(key);
   undated bigint;
   out_of_range bigint;
   repeated uuid;
 BEGIN
-  IF NOT "@home@"._timeflake_is_unique(key) THEN
-    find_repeated := format('SELECT id FROM (%s) r GROUP BY id '
-                            'HAVING pg_catalog.count(id) OPERATOR(pg_catalog.>) 1 LIMIT 1', key_rows);
-  END IF;
-  query := format(
-    'SELECT pg_catalog.count(*) FILTER (WHERE created_at IS NULL), '
-    '       pg_catalog.count(*) FILTER (WHERE %I._timeflake_is_out_of_range(created_at)), '
-    '       (%s) '
-    'FROM (SELECT coalesce(own_time, %s) AS created_at FROM (%s) r WHERE id IS NOT NULL) times',
-    "@home@"._timeflake_schema(), find_repeated, "@home@"._timeflake_fallback(job), key_rows);
   BEGIN
     PERFORM set_config('search_path', job.search_path, true);
-    EXECUTE query INTO undated, out_of_range, repeated;
+    EXECUTE count_times INTO undated, out_of_range;
+    IF NOT is_unique THEN
+      EXECUTE find_repeated INTO repeated;
+    END IF;
     -- Restores the path and gives the locks back, since a database may have more tables than a
     -- transaction can lock.
     RAISE transaction_rollback;

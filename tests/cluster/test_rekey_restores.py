@@ -45,3 +45,10 @@ def test_a_difference_rolls_everything_back(owner):
     with raises("55000", "did not come back", "constraint up on public.t"):
         rekey(owner)
     assert snapshot(owner) == state
+
+
+def test_a_truncate_trigger_is_left_alone(owner):
+    """Citus has one on every table, and refuses to disable it."""
+    owner.run(f"""CREATE TABLE t ({KEYED});
+        CREATE TRIGGER emptied AFTER TRUNCATE ON t EXECUTE FUNCTION suppress_redundant_updates_trigger()""")
+    assert "emptied" not in str(findings(owner, "sql"))
