@@ -6,12 +6,20 @@ from pathlib import Path
 
 import psycopg
 
-from bench import functions, report, writes
+from bench import functions, migration, report, writes
 from bench.race import Bench, Result, start_server
 from tests.cluster.server import value
 
 CHARTED = [functions.generate, writes.insert, functions.window]
-OTHERS = [functions.convert, writes.single_rows, writes.scale, functions.first_call, functions.planning, writes.rekey]
+OTHERS = [
+    functions.convert,
+    writes.single_rows,
+    writes.scale,
+    functions.first_call,
+    functions.planning,
+    migration.rekey,
+    migration.database,
+]
 CASES = {case.__name__: case for case in [*CHARTED, *OTHERS, functions.portable]}
 
 

@@ -67,6 +67,7 @@ def start_server(shared_buffers: str = "2GB") -> Server:
     return Server(
         shared_buffers=shared_buffers,
         max_wal_size="8GB",
+        max_locks_per_transaction=256,
         autovacuum="off",
         max_parallel_workers=0,
         max_parallel_workers_per_gather=0,

@@ -8,16 +8,6 @@ from bench.race import Bench, Result, elapsed_ms, race, start_server
 from tests.cluster.server import Connection, run, value
 
 IDENTITY = "bigint identity"
-REKEY_BY_HAND = """
-    LOCK parents, children;
-    CREATE TABLE map AS SELECT id AS old_id, timeflake_derive(id, created_at) AS new_id FROM parents;
-    ALTER TABLE map ADD PRIMARY KEY (old_id), ADD UNIQUE (new_id);
-    ANALYZE map;
-    ALTER TABLE children DROP CONSTRAINT parent;
-    UPDATE parents SET id = new_id FROM map WHERE id = old_id;
-    UPDATE children SET parent_id = new_id FROM map WHERE parent_id = old_id;
-    ALTER TABLE children ADD CONSTRAINT parent FOREIGN KEY (parent_id) REFERENCES parents;
-    ALTER TABLE parents ALTER id SET DEFAULT timeflake()"""
 
 
 def create_keyed(db: Connection, generator: str) -> None:
@@ -71,26 +61,3 @@ def single_rows(bench: Bench) -> Iterator[Result]:
         generators = ["timeflake()", "uuidv7()", "gen_random_uuid()", *bench.generators]
         contenders = {each: partial(per_row_us, each, clients) for each in generators}
         yield race(f"Single-row inserts, pgbench -c {clients}", contenders, bench.rounds, "µs a row")
-
-
-def rekey(bench: Bench) -> Iterator[Result]:
-    def on_new_tables(parents: int, sql: str) -> float:
-        bench.db.execute(f"""
-            DROP TABLE IF EXISTS parents, children, map;
-            CREATE TABLE parents AS SELECT gen_random_uuid() AS id, now() - n * interval '1 minute' AS created_at
-              FROM generate_series({parents}, 1, -1) n;
-            CREATE TABLE children AS SELECT id AS parent_id, n FROM parents, generate_series(1, 2) n;
-            ALTER TABLE parents ADD PRIMARY KEY (id);
-            ALTER TABLE children ADD CONSTRAINT parent FOREIGN KEY (parent_id) REFERENCES parents;
-            CREATE INDEX ON children (parent_id)""")
-        bench.db.execute("VACUUM ANALYZE parents, children")
-        bench.db.execute("CHECKPOINT")
-        return elapsed_ms(bench.db, sql)
-
-    call = "SELECT timeflake_rekey('parents', 'created_at', map_table => 'map')"
-    for parents, rounds in [(100_000, bench.rounds), (1_000_000, bench.few_rounds)]:
-        contenders = {
-            "the statements by hand": partial(on_new_tables, parents, REKEY_BY_HAND),
-            "timeflake_rekey()": partial(on_new_tables, parents, call),
-        }
-        yield race(f"Rekey {parents:,} parents with two children each", contenders, rounds)

@@ -2,7 +2,8 @@
 
 -- A type with its domains seen through, also those of an array's elements.
 CREATE FUNCTION _timeflake_base_type(type_id oid) RETURNS regtype
-  LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+  LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp
+  SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
   RETURN (
     SELECT CASE WHEN t.typtype = 'd' THEN "@home@"._timeflake_base_type(t.typbasetype)::oid
@@ -33,7 +34,8 @@ BEGIN
 END $$;
 
 CREATE FUNCTION _timeflake_column_type(relation regclass, column_name name) RETURNS regtype
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+  SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
   RETURN (SELECT "@home@"._timeflake_base_type(a.atttypid)
           FROM pg_attribute a
@@ -42,7 +44,8 @@ END $$;
 
 -- A table with all its partitions or inheritance children.
 CREATE FUNCTION _timeflake_family(table_id oid) RETURNS oid[]
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+  SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
   IF NOT (SELECT c.relhassubclass FROM pg_class c WHERE c.oid = table_id) THEN
     RETURN ARRAY[table_id];
@@ -58,7 +61,8 @@ END $$;
 
 -- NULL until the table has been vacuumed or analyzed.
 CREATE FUNCTION _timeflake_estimated_rows(table_id oid) RETURNS bigint
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+  SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
   family CONSTANT oid[] := "@home@"._timeflake_family(table_id);
 BEGIN
@@ -138,7 +142,8 @@ END $$;
 
 -- The columns that a stored expression reads. Number 0 is the whole row.
 CREATE FUNCTION _timeflake_columns_in(table_id oid, node_tree text) RETURNS name[]
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+  SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
   RETURN ARRAY(
     SELECT DISTINCT a.attname
@@ -180,7 +185,8 @@ END $$;
 -- A column's default, or else its domain's.
 CREATE FUNCTION _timeflake_default(relation regclass, column_name name) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-  SET quote_all_identifiers = off AS $$
+  SET quote_all_identifiers = off
+  SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
   RETURN (SELECT coalesce(pg_get_expr(d.adbin, 0), pg_get_expr(t.typdefaultbin, 0))
           FROM pg_attribute a
@@ -205,7 +211,8 @@ END $$;
 
 -- The constraint of which this one is a copy, or else itself.
 CREATE FUNCTION _timeflake_root_constraint(constraint_id oid) RETURNS oid
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+  SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
   RETURN (SELECT CASE c.conparentid WHEN 0 THEN c.oid
                                     ELSE "@home@"._timeflake_root_constraint(c.conparentid) END
@@ -215,7 +222,8 @@ END $$;
 
 -- Whether the caller sees all of a table's rows.
 CREATE FUNCTION _timeflake_is_readable(table_id oid) RETURNS boolean
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+  SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
   RETURN (SELECT has_schema_privilege(c.relnamespace, 'USAGE')
                  AND has_table_privilege(c.oid, 'SELECT')
@@ -226,7 +234,8 @@ END $$;
 
 -- Whether the caller may do anything at all with a table. Of other tables, it is told nothing.
 CREATE FUNCTION _timeflake_has_right(table_id oid) RETURNS boolean
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+  SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
   RETURN (SELECT has_schema_privilege(c.relnamespace, 'USAGE')
                  AND (pg_has_role(c.relowner, 'USAGE')

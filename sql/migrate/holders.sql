@@ -21,7 +21,8 @@ END $$;
 
 -- Planning a query runs code of the table's owner, so only these owners' tables are read.
 CREATE FUNCTION _timeflake_may_sample(table_id oid, owners oid[]) RETURNS boolean
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+  SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
   RETURN "@home@"._timeflake_is_readable(table_id) AND (
     SELECT bool_and(c.relowner = ANY (owners) AND c.relkind <> 'f')

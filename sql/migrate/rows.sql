@@ -2,7 +2,8 @@
 
 -- A unique index does not reach inheritance children.
 CREATE FUNCTION _timeflake_is_unique(key _timeflake_key) RETURNS boolean
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+  SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
   RETURN EXISTS (
     SELECT FROM pg_index i
@@ -20,7 +21,8 @@ CREATE FUNCTION _timeflake_is_out_of_range(created_at timestamptz) RETURNS boole
 
 CREATE FUNCTION _timeflake_key_row_blockers(job _timeflake_job, key _timeflake_key)
   RETURNS SETOF _timeflake_blocker
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
+  SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
   key_rows CONSTANT text := "@home@"._timeflake_key_rows(key, job.time_zone);
   count_times CONSTANT text := format(

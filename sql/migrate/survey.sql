@@ -74,7 +74,8 @@ END $$;
 
 -- A guess by name. A column that says "created" beats one that only suggests it.
 CREATE FUNCTION _timeflake_guess_time_column(relation regclass) RETURNS name
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+  SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
   types CONSTANT regtype[] := '{timestamptz,timestamp,date}'::regtype[];
   words CONSTANT text[] := ARRAY[
@@ -82,13 +83,14 @@ DECLARE
     'joined|registered|occurred|received|recorded|logged|added|timestamp'];
 BEGIN
   RETURN (
-    SELECT c.column_name
-    FROM "@home@"._timeflake_columns(ARRAY[relation::oid]) AS c
+    SELECT a.attname
+    FROM pg_attribute a
     JOIN unnest(words) WITH ORDINALITY AS word (pattern, place)
-      ON lower(translate(c.column_name::text, '_ ', ''))
+      ON lower(translate(a.attname::text, '_ ', ''))
          ~ format('^(date|time|ts|row)*(%s)(at|on|date|time|timestamp|ts|utc)*$', word.pattern)
-    WHERE c.base_type = ANY (types) AND NOT c.is_generated
-    ORDER BY word.place, array_position(types, c.base_type), c.column_name
+    CROSS JOIN "@home@"._timeflake_column_type(a.attrelid::regclass, a.attname) AS base_type
+    WHERE a.attrelid = relation AND a.attgenerated = '' AND base_type = ANY (types)
+    ORDER BY word.place, array_position(types, base_type), a.attname
     LIMIT 1);
 END $$;
 

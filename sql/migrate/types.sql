@@ -10,6 +10,9 @@
 -- Our own queries run under a pinned search_path. A statement on a user's table sets off the user's
 -- code, even while it is planned, so it runs under the caller's. That is why such a statement is
 -- first put in a variable: between the two changes of path, nothing else may be looked up.
+--
+-- Functions that work on all of a job's tables plan each query for the sizes at hand
+-- (force_custom_plan). Those that look up one object are called often, and plan once.
 
 CREATE TYPE _timeflake_column AS (relation regclass, column_name name);
 
