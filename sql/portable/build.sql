@@ -42,11 +42,12 @@ CREATE FUNCTION timeflake_derive(old_id uuid, created_at timestamptz) RETURNS uu
 COMMENT ON FUNCTION timeflake_derive(uuid, timestamptz)
   IS 'a reproducible id: the time and 10 bytes of the SHA-256 of the old id';
 
--- Version 7 and 12 bits of the fraction of the millisecond.
+-- Version 7 and 12 bits of the fraction of the millisecond. The caller refuses later times.
 CREATE FUNCTION _timeflake_v7_fraction(instant timestamptz) RETURNS bytea
   IMMUTABLE STRICT PARALLEL SAFE
-  RETURN int2send((7 << 12 | mod(extract(microseconds FROM timezone(interval '0', instant))::integer,
-                                 1000) * 4096 / 1000)::smallint);
+  RETURN int2send((7 << 12 | mod(
+    extract(microseconds FROM timezone(interval '0', least(instant, '10890-01-01Z')))::integer,
+    1000) * 4096 / 1000)::smallint);
 
 CREATE FUNCTION timeflake_derive_uuidv7(old_id uuid, created_at timestamptz) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE

@@ -3,7 +3,8 @@
 use crate::flake::Flake;
 use crate::text::MAX_INPUT_BYTES;
 use pgrx::callconv::{Arg, ArgAbi, BoxRet, FcInfo};
-use pgrx::{impl_sql_translatable, pg_sys, varlena};
+use pgrx::{direct_function_call, impl_sql_translatable, pg_sys, varlena};
+use std::ffi::CStr;
 
 /// A `text` argument as bytes: pgrx's `&str` panics on what is not UTF-8.
 pub struct Text<'a>(pub &'a [u8]);
@@ -78,4 +79,12 @@ unsafe impl BoxRet for Flake {
         // SAFETY: the caller's promise is passed on.
         unsafe { pgrx::Uuid::from_bytes(self.to_bytes()).box_into(fcinfo) }
     }
+}
+
+/// A time as the session prints it.
+pub fn time_as_text(time: pg_sys::TimestampTz) -> String {
+    // SAFETY: the function takes any timestamptz, and returns a C string or raises an error.
+    let text =
+        unsafe { direct_function_call::<&CStr>(pg_sys::timestamptz_out, &[Some(time.into())]) };
+    text.unwrap_or_default().to_string_lossy().into_owned()
 }

@@ -1,12 +1,14 @@
 //! SQL functions that make ids.
 
 use super::convert::natural_or_raise;
+use super::datum::time_as_text;
 use super::fast_path::fast_function;
 use super::report::raise;
 use super::time::{floor_ms, micros_into_ms};
 use crate::error::Error;
 use crate::flake::{Flake, RANDOM_BITS};
 use crate::generator::{Generator, System};
+use pgrx::pg_sys::TimestampTz;
 use pgrx::prelude::*;
 use std::cell::RefCell;
 
@@ -42,9 +44,9 @@ fast_function! {
 }
 
 #[pg_extern(sql = false)]
-fn timeflake_at(created_at: TimestampWithTimeZone) -> Flake {
+fn timeflake_at(created_at: TimestampTz) -> Flake {
     let id = GENERATOR.with_borrow_mut(|generator| generator.at(floor_ms(created_at)));
-    id.unwrap_or_else(|error| raise(error, created_at))
+    id.unwrap_or_else(|error| raise(error, time_as_text(created_at)))
 }
 
 #[pg_extern(sql = false)]
@@ -54,12 +56,14 @@ fn timeflake_from_values(unix_ms: i64, random_part: AnyNumeric) -> Flake {
 }
 
 #[pg_extern(sql = false)]
-fn timeflake_derive(old_id: Flake, created_at: TimestampWithTimeZone) -> Flake {
-    old_id.derive(floor_ms(created_at)).unwrap_or_else(|error| raise(error, created_at))
+fn timeflake_derive(old_id: Flake, created_at: TimestampTz) -> Flake {
+    old_id
+        .derive(floor_ms(created_at))
+        .unwrap_or_else(|error| raise(error, time_as_text(created_at)))
 }
 
 #[pg_extern(sql = false)]
-fn timeflake_derive_uuidv7(old_id: Flake, created_at: TimestampWithTimeZone) -> Flake {
+fn timeflake_derive_uuidv7(old_id: Flake, created_at: TimestampTz) -> Flake {
     let id = old_id.derive_uuidv7(floor_ms(created_at), micros_into_ms(created_at));
-    id.unwrap_or_else(|error| raise(error, created_at))
+    id.unwrap_or_else(|error| raise(error, time_as_text(created_at)))
 }

@@ -6,11 +6,12 @@ use super::fast_path::fast_function;
 use super::time::{created_at, floor_ms};
 use crate::flake::Flake;
 use crate::text::Form;
+use pgrx::pg_sys::TimestampTz;
 use pgrx::prelude::*;
 
 fast_function! {
     info = pg_finfo_timeflake_timestamp_wrapper;
-    fn timeflake_timestamp_wrapper(id: Flake) -> pg_sys::TimestampTz {
+    fn timeflake_timestamp_wrapper(id: Flake) -> TimestampTz {
         created_at(id)
     }
 }
@@ -28,17 +29,16 @@ fn timeflake_random_part(id: Flake) -> AnyNumeric {
 }
 
 #[pg_extern(sql = false)]
-fn timeflake_text_timestamp(input: Text<'_>) -> TimestampWithTimeZone {
-    let time = created_at(parse_or_raise(input, Form::Any));
-    time.try_into().expect("the year 10889 is a valid timestamptz")
+fn timeflake_text_timestamp(input: Text<'_>) -> TimestampTz {
+    created_at(parse_or_raise(input, Form::Any))
 }
 
 #[pg_extern(sql = false)]
-fn timeflake_min(instant: TimestampWithTimeZone) -> Flake {
+fn timeflake_min(instant: TimestampTz) -> Flake {
     Flake::first_from(floor_ms(instant)).unwrap_or(Flake::MAX)
 }
 
 #[pg_extern(sql = false)]
-fn timeflake_max(instant: TimestampWithTimeZone) -> Flake {
+fn timeflake_max(instant: TimestampTz) -> Flake {
     Flake::last_until(floor_ms(instant)).unwrap_or(Flake::MIN)
 }

@@ -26,7 +26,7 @@ mod tests {
             ("294276-12-31 23:59:59.999999Z", 9_224_318_015_999_999),
         ] {
             let time: TimestampWithTimeZone = query(&format!("SELECT timestamptz '{literal}'"));
-            assert_eq!(time::floor_ms(time), unix_ms);
+            assert_eq!(time::floor_ms(time.into()), unix_ms);
         }
     }
 

@@ -8,7 +8,7 @@ use super::nodes::{Code, is_implemented_by, list_of};
 use crate::flake::Flake;
 use crate::pg::time::floor_ms;
 use pgrx::pg_sys::{
-    self, BOOLOID, CoercionContext, CoercionForm, Datum, INT8OID, Node, Oid, UUIDOID,
+    self, BOOLOID, CoercionContext, CoercionForm, Datum, INT8OID, Node, Oid, TimestampTz, UUIDOID,
 };
 use pgrx::prelude::*;
 
@@ -27,35 +27,27 @@ fn timeflake_bound_unix_ms(bound: i64, upper: bool, inclusive: bool) -> Option<F
 }
 
 #[pg_extern(sql = false)]
-fn timeflake_bound_timestamptz(
-    bound: TimestampWithTimeZone,
+fn timeflake_bound_timestamptz(bound: TimestampTz, upper: bool, inclusive: bool) -> Option<Flake> {
+    bound_at(bound, upper, inclusive)
+}
+
+#[pg_extern(sql = false)]
+fn timeflake_bound_timestamp(
+    bound: pg_sys::Timestamp,
     upper: bool,
     inclusive: bool,
 ) -> Option<Flake> {
-    bound_at(bound.into(), upper, inclusive)
-}
-
-#[pg_extern(sql = false)]
-fn timeflake_bound_timestamp(bound: Timestamp, upper: bool, inclusive: bool) -> Option<Flake> {
     // SAFETY: takes any value. Like the operators, and unlike a cast, it overflows to infinity.
-    bound_at(
-        unsafe { pg_sys::timestamp2timestamptz_opt_overflow(bound.into(), &mut 0) },
-        upper,
-        inclusive,
-    )
+    bound_at(unsafe { pg_sys::timestamp2timestamptz_opt_overflow(bound, &mut 0) }, upper, inclusive)
 }
 
 #[pg_extern(sql = false)]
-fn timeflake_bound_date(bound: Date, upper: bool, inclusive: bool) -> Option<Flake> {
+fn timeflake_bound_date(bound: pg_sys::DateADT, upper: bool, inclusive: bool) -> Option<Flake> {
     // SAFETY: as for a timestamp.
-    bound_at(
-        unsafe { pg_sys::date2timestamptz_opt_overflow(bound.into(), &mut 0) },
-        upper,
-        inclusive,
-    )
+    bound_at(unsafe { pg_sys::date2timestamptz_opt_overflow(bound, &mut 0) }, upper, inclusive)
 }
 
-fn bound_at(time: pg_sys::TimestampTz, upper: bool, inclusive: bool) -> Option<Flake> {
+fn bound_at(time: TimestampTz, upper: bool, inclusive: bool) -> Option<Flake> {
     // Ids lie on whole milliseconds: a bound between two is after the earlier one's ids.
     let inclusive = if time % 1000 == 0 { inclusive } else { upper };
     timeflake_bound_unix_ms(floor_ms(time), upper, inclusive)
