@@ -3,10 +3,12 @@
 //! In this module, "live" means that a pointer belongs to the query being planned.
 
 mod bounds;
+mod change;
 mod comparison;
+mod decide;
+mod find;
 mod nodes;
 mod reliance;
-mod rewrite;
 
 use super::fast_path::fast_function;
 use nodes::downcast;
@@ -80,7 +82,7 @@ unsafe extern "C-unwind" fn on_relation(
             pg_guard_ffi_boundary(|| earlier(root, table, inherits, rel));
         }
         if may_read_a_time(root) && is_first_table(&*root, &*rel) {
-            rewrite::conditions(root);
+            change::conditions(root);
         }
     }
 }
@@ -99,7 +101,7 @@ unsafe extern "C-unwind" fn on_paths(
             pg_guard_ffi_boundary(|| earlier(root, rel, index, entry));
         }
         if may_read_a_time(root) {
-            rewrite::discount_redundant((*rel).joininfo);
+            change::discount_redundant((*rel).joininfo);
         }
     }
 }
