@@ -143,3 +143,14 @@ def test_privileges_mean_the_same(db):
         db.run("EXECUTE hour")
     db.run("RESET ROLE; GRANT EXECUTE ON FUNCTION timeflake_timestamp TO reader; SET ROLE reader")
     assert db.value(query) == 60
+
+
+def test_plpgsql_still_evaluates_a_time_without_the_executor(db):
+    db.run("LOAD 'auto_explain'")
+    db.run("""SET auto_explain.log_min_duration = 0; SET auto_explain.log_nested_statements = on;
+              SET auto_explain.log_level = notice""")
+    loop = "DO $$ DECLARE id uuid := timeflake(); at timestamptz; BEGIN at := {}; END $$"
+    db.run(loop.format(TIME))
+    assert db.notices == []
+    db.run(loop.format(f"(SELECT {TIME})"))
+    assert len(db.notices) == 1

@@ -38,6 +38,7 @@ pub unsafe fn conditions(root: *mut PlannerInfo) {
                 continue;
             }
             let Some(helper) = Helper::find(&comparison) else { continue };
+            (*(*root).glob).dependsOnRole = true;
             if !may_execute(call.function) || !may_execute(helper.function) {
                 continue;
             }

@@ -8,15 +8,11 @@ mod comparison;
 mod decide;
 mod find;
 mod nodes;
+mod notice;
 mod reliance;
 
-use super::fast_path::fast_function;
-use nodes::downcast;
-use pgrx::pg_sys::NodeTag::T_SupportRequestSimplify;
 use pgrx::pg_sys::ffi::pg_guard_ffi_boundary;
-use pgrx::pg_sys::{
-    Index, Node, Oid, PlannerInfo, RangeTblEntry, RelOptInfo, SupportRequestSimplify,
-};
+use pgrx::pg_sys::{Index, Oid, PlannerInfo, RangeTblEntry, RelOptInfo};
 use pgrx::{GucContext, GucFlags, GucRegistry, GucSetting, pg_guard, pg_sys};
 
 static ENABLED: GucSetting<bool> = GucSetting::<bool>::new(true);
@@ -45,27 +41,9 @@ pub fn install() {
     }
 }
 
-fast_function! {
-    /// Answers no request. The planner calls it while folding constants, which loads the library
-    /// in time for the hooks to see even a connection's first statement.
-    info = pg_finfo_timeflake_support_wrapper;
-    fn timeflake_support_wrapper(request: *mut Node) -> i64 {
-        // SAFETY: the request is live, and its root is live or null.
-        unsafe {
-            let request = downcast::<SupportRequestSimplify>(request, T_SupportRequestSimplify);
-            if let Some(root) = request.and_then(|request| request.root.as_ref()) {
-                // Whether a condition is rewritten depends on the role's privileges.
-                (*root.glob).dependsOnRole = true;
-            }
-        }
-        0
-    }
-}
-
-/// Spares other statements the search: few have the flag that the support function sets.
 unsafe fn may_read_a_time(root: *mut PlannerInfo) -> bool {
     // SAFETY: the caller's root is live.
-    unsafe { (*(*root).glob).dependsOnRole && ENABLED.get() }
+    unsafe { notice::reads_a_time(root) && ENABLED.get() }
 }
 
 /// Runs for each table, before the query's conditions are handed out to its tables.

@@ -26,6 +26,16 @@ pub fn list_of(nodes: impl IntoIterator<Item = *mut Node>) -> *mut List {
         .fold(std::ptr::null_mut(), |list, node| unsafe { pg_sys::lappend(list, node.cast()) })
 }
 
+/// Moves a node into the planner's memory.
+pub fn new_node<T: Copy>(node: T) -> *mut T {
+    // SAFETY: palloc returns aligned room of that size, or raises an error.
+    unsafe {
+        let place = pg_sys::palloc(size_of::<T>()).cast::<T>();
+        place.write(node);
+        place
+    }
+}
+
 /// The node as a `T`, if it has this tag.
 ///
 /// # Safety
