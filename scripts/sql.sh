@@ -17,12 +17,13 @@ print_names() {
 }
 
 print_sources() {
-  local file separator='' replaced=''
-  # Users' objects depend on the public functions, so an update replaces those in place.
-  ((${#after[@]} == 0)) || replaced='s/^CREATE (FUNCTION (timeflake|_timeflake_(bound|support)\())/CREATE OR REPLACE \1/'
+  local file replaced separator='' create=CREATE
+  ((${#after[@]} == 0)) || create='CREATE OR REPLACE'
   for file in "${sources[@]}"; do
+    # An update replaces the library's functions in place, and all that users' objects can depend on.
+    [[ $file == extension/* ]] && replaced='FUNCTION ' || replaced='FUNCTION timeflake'
     echo "$separator\$source\$"
-    sed -E "$replaced" "$file"
+    sed "s/^CREATE $replaced/$create $replaced/" "$file"
     echo "\$source\$"
     separator=,
   done

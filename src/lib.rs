@@ -1,7 +1,8 @@
 //! Time-ordered 128-bit ids for PostgreSQL, stored in its `uuid` type.
 //!
-//! `flake`, `text`, `generator` and `error` are plain Rust. `pg` exposes them to SQL.
+//! All modules but `pg` are plain Rust. That one exposes them to SQL.
 
+mod calendar;
 mod error;
 mod flake;
 mod generator;

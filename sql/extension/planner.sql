@@ -1,5 +1,5 @@
 -- What the planner's hooks need. Shards on other versions are sent calls of _timeflake_bound, so
--- these keep their names and meanings for good.
+-- that keeps its name and meaning for good.
 
 CREATE FUNCTION _timeflake_support(internal) RETURNS internal
   IMMUTABLE STRICT PARALLEL SAFE
@@ -21,3 +21,49 @@ CREATE FUNCTION _timeflake_bound(bound timestamp, upper boolean, inclusive boole
 CREATE FUNCTION _timeflake_bound(bound date, upper boolean, inclusive boolean) RETURNS uuid
   STABLE STRICT PARALLEL SAFE
   LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_bound_date_wrapper';
+
+-- These work back from a bound on an expression to one on the time inside it. All are marked stable,
+-- which keeps postgres_fdw from sending them to a shard that lacks them.
+CREATE FUNCTION _timeflake_cut(bound anyelement, after boolean, converts boolean, upper boolean)
+  RETURNS timestamptz
+  STABLE STRICT PARALLEL SAFE
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_cut_wrapper';
+
+CREATE FUNCTION _timeflake_undo_round(cut timestamptz, upper boolean) RETURNS timestamptz
+  STABLE STRICT PARALLEL SAFE
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_undo_round_wrapper';
+
+CREATE FUNCTION _timeflake_undo_day(cut timestamptz, upper boolean) RETURNS timestamptz
+  STABLE STRICT PARALLEL SAFE
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_undo_day_wrapper';
+
+CREATE FUNCTION _timeflake_undo_trunc(cut timestamptz, upper boolean, unit text) RETURNS timestamptz
+  STABLE STRICT PARALLEL SAFE
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_undo_trunc_wrapper';
+
+CREATE FUNCTION _timeflake_undo_bin(
+  cut timestamptz, upper boolean, stride interval, origin timestamptz
+) RETURNS timestamptz
+  STABLE STRICT PARALLEL SAFE
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_undo_bin_wrapper';
+
+CREATE FUNCTION _timeflake_undo_zone(cut timestamptz, upper boolean, to_local boolean)
+  RETURNS timestamptz
+  STABLE STRICT PARALLEL SAFE
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_undo_session_zone_wrapper';
+
+CREATE FUNCTION _timeflake_undo_zone(cut timestamptz, upper boolean, to_local boolean, name text)
+  RETURNS timestamptz
+  STABLE STRICT PARALLEL SAFE
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_undo_zone_wrapper';
+
+CREATE FUNCTION _timeflake_undo_shift(
+  cut timestamptz, upper boolean, span interval, subtracts boolean, of_instant boolean
+) RETURNS timestamptz
+  STABLE STRICT PARALLEL SAFE
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_undo_shift_wrapper';
+
+-- Keeps a constant from TimescaleDB's planner.
+CREATE FUNCTION _timeflake_unfolded(id uuid) RETURNS uuid
+  STABLE STRICT PARALLEL SAFE
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_unfolded_wrapper';

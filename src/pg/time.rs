@@ -9,7 +9,7 @@
 use crate::flake::Flake;
 use pgrx::pg_sys::TimestampTz;
 
-const UNIX_MS_IN_2000: i64 = 946_684_800_000;
+pub const UNIX_MS_IN_2000: i64 = 946_684_800_000;
 
 /// The millisecond that `time` lies in.
 pub fn floor_ms(time: TimestampTz) -> i64 {

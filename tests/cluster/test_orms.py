@@ -1,5 +1,7 @@
-"""The traps that docs/clients.md names, on the real ORMs."""
+"""What the docs say of Django and SQLAlchemy, on the real ORMs."""
 
+import os
+import sys
 import uuid
 
 import django
@@ -8,6 +10,10 @@ import timeflake
 from django.conf import settings
 from django.db import connection, models
 from sqlalchemy import orm
+
+from tests.cluster.server import run
+from tests.cluster.support import ROOT
+from tests.cluster.test_docs import blocks
 
 
 def made_just_now(db, table):
@@ -65,3 +71,17 @@ def test_sqlalchemy(db):
     inserts_for_1000("leftover", {}, default=uuid.uuid4)
     assert made_just_now(db, "leftover") == 0
     engine.dispose()
+
+
+def test_the_created_at_examples_scan_no_whole_table(db):
+    env = {**os.environ, "PGHOST": str(db.server.home), "PGUSER": "postgres", "PGDATABASE": db.name}
+    plans = "-c session_preload_libraries=auto_explain -c auto_explain.log_min_duration=0"
+    log = db.server.home / "log"
+    for language, code in blocks(ROOT / "docs/created-at.md"):
+        if language == "sql":
+            db.psql(code)
+            continue
+        start = len(log.read_text())
+        run(sys.executable, "-", input=code, env={**env, "PGOPTIONS": plans})
+        logged = log.read_text()[start:]
+        assert logged.count("orders_pkey") >= 3 and "Seq Scan on orders" not in logged

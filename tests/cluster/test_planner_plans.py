@@ -3,7 +3,7 @@
 import pytest
 
 from tests.cluster.server import Server
-from tests.cluster.support import Database
+from tests.cluster.support import Database, raises
 
 TIME = "timeflake_timestamp(id)"
 DAY = "timestamptz '2025-01-10Z'"
@@ -160,3 +160,11 @@ def test_preloaded_in_a_database_without_the_extension():
                   CREATE TABLE events AS SELECT gen_random_uuid() AS id""")
         assert db.value(f"SELECT count(*) FROM events WHERE {TIME} = '2000-01-01Z'") == 1
         assert db.value("SHOW timeflake.enable_time_rewrite") == "on"
+
+
+def test_generated_columns_are_as_the_docs_say(events):
+    events.run(f"ALTER TABLE events ADD at timestamptz GENERATED ALWAYS AS ({TIME}) STORED")
+    assert "Seq Scan" in events.plan(f"SELECT * FROM events WHERE at = {DAY}")
+    if events.major >= 18:
+        with raises("0A000", "user-defined function"):
+            events.run(f"ALTER TABLE events ADD made timestamptz GENERATED ALWAYS AS ({TIME}) VIRTUAL")

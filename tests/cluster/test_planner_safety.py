@@ -154,3 +154,60 @@ def test_plpgsql_still_evaluates_a_time_without_the_executor(db):
     assert db.notices == []
     db.run(loop.format(f"(SELECT {TIME})"))
     assert len(db.notices) == 1
+
+
+def test_an_index_and_a_partition_key_behind_a_wrapper_still_serve(db):
+    db.run("""CREATE FUNCTION made_at(uuid) RETURNS timestamptz IMMUTABLE RETURN timeflake_timestamp($1);
+              ALTER TABLE events DROP CONSTRAINT events_pkey;
+              CREATE INDEX own ON events (made_at(id));
+              CREATE TABLE parted (id uuid) PARTITION BY RANGE (made_at(id));
+              CREATE TABLE early PARTITION OF parted FOR VALUES FROM (MINVALUE) TO ('2025-01-01Z');
+              CREATE TABLE late PARTITION OF parted FOR VALUES FROM ('2025-01-01Z') TO (MAXVALUE);
+              ANALYZE""")
+    assert " own" in db.plan(f"SELECT * FROM events WHERE made_at(id) = {DAY}")
+    assert "early" not in db.plan(f"SELECT * FROM parted WHERE made_at(id) = {DAY}")
+
+
+def test_an_index_on_an_expression_around_the_time_still_serves(db):
+    day = f"({TIME} AT TIME ZONE 'UTC')::date"
+    db.run(f"ALTER TABLE events DROP CONSTRAINT events_pkey; CREATE INDEX own ON events (({day})); ANALYZE")
+    assert " own" in db.plan(f"SELECT * FROM events WHERE {day} = '2025-01-10'")
+
+
+def test_planning_does_not_look_at_what_else_uses_the_function(db):
+    with db.connect() as other, other.transaction():
+        db.run(f"SET lock_timeout = '1 s'; SELECT FROM events WHERE {HOUR}")
+        other.execute("LOCK pg_depend")
+        assert_uses_the_key(db, f"SELECT * FROM events WHERE {HOUR}")
+
+
+def test_an_exact_range_is_all_that_a_row_is_tested_for(db):
+    for condition in [HOUR, f"{HOUR} OR n = 5"]:
+        assert "timeflake_timestamp" not in db.plan(f"SELECT * FROM events WHERE {condition}")
+
+
+@pytest.mark.parametrize(
+    ("query", "reason"),
+    [
+        (f"events WHERE {TIME} <> {DAY}", "it is no <, <="),
+        (f"events WHERE to_char({TIME}, 'YYYY') = '2025'", "it is no <, <="),
+        (f"events WHERE {TIME} > clock_timestamp()", "volatile"),
+        (f"events WHERE {TIME} > (SELECT max(at) FROM moments WHERE at > to_timestamp(n))", "correlated"),
+        (f"events WHERE {TIME} > to_timestamp(n)", "same table"),
+        (f"events FULL JOIN moments ON {TIME} = at", "FULL JOIN"),
+        (f"moments WHERE at IN (SELECT {TIME} FROM events)", "EXISTS or IN"),
+        (f"moments, (TABLE events LIMIT 5) AS few WHERE {TIME} > {DAY}", "straight from a table"),
+        (f"events WHERE {TIME}::date = '2025-01-01'", "may not execute"),
+        ("events WHERE timeflake_unix_ms(id) = 5", "index on that expression"),
+        (f"events WHERE {HOUR} AND n <> 5", None),
+    ],
+)
+def test_debug1_says_why_a_condition_is_left_alone(db, query, reason):
+    db.ensure_role("reader")
+    db.run("""CREATE INDEX ON events (timeflake_unix_ms(id));
+              GRANT SELECT ON events, moments TO reader;
+              REVOKE ALL ON FUNCTION _timeflake_cut FROM PUBLIC;
+              SET ROLE reader;
+              SET client_min_messages = debug1""")
+    db.plan(f"SELECT FROM {query}")
+    assert [reason in notice for notice in db.notices] == ([True] if reason else [])

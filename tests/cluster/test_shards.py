@@ -37,7 +37,14 @@ def test_shards_and_coordinator_generate_without_coordination(cluster):
 
 @pytest.mark.parametrize(
     ("condition", "rows"),
-    [("< '2025-01-01 01:00Z'", 120), (">= (SELECT now() - interval '1 hour')", 20)],
+    [
+        ("< '2025-01-01 01:00Z'", 120),
+        (">= (SELECT now() - interval '1 hour')", 20),
+        (">= now() - interval '1 hour'", 20),
+        ("< date '2025-01-02'", 2880),
+        ("< timestamp '2025-01-01 01:00'", 120),
+        ("::date < '2025-01-02'", 2880),
+    ],
 )
 def test_time_conditions_reach_the_shards_indexes(cluster, condition, rows):
     coordinator, shards = cluster
@@ -48,3 +55,30 @@ def test_time_conditions_reach_the_shards_indexes(cluster, condition, rows):
     assert len(coordinator.rows(query)) == rows
     for log, start in zip(logs, starts, strict=True):
         assert "Index Cond: (id " in log.read_text()[start:]
+
+
+def test_a_cached_plan_sends_the_date_of_the_sessions_zone(cluster):
+    coordinator, _ = cluster
+    with coordinator.connection.transaction(force_rollback=True):
+        coordinator.run(
+            "PREPARE early AS SELECT count(*) FROM events WHERE timeflake_timestamp(id) < date '2025-01-02'"
+        )
+        assert coordinator.value("EXECUTE early") == 2 * 24 * 60
+        coordinator.run("SET TimeZone = 'Pacific/Kiritimati'")
+        assert coordinator.value("EXECUTE early") == 2 * 10 * 60
+
+
+def test_a_bound_from_an_outer_query_is_sent_anew_for_each_row(cluster):
+    coordinator, _ = cluster
+    counts = coordinator.rows("""SELECT (SELECT count(*) FROM events WHERE timeflake_timestamp(id) < day)
+                                 FROM unnest('{2025-01-02, 2025-01-03}'::date[]) AS day""")
+    assert counts == [(2880,), (5760,)]
+
+
+def test_a_shard_without_the_extension_gets_the_whole_query(cluster):
+    coordinator, _ = cluster
+    with coordinator.connection.transaction(force_rollback=True):
+        coordinator.run("ALTER SERVER shard0 OPTIONS (DROP extensions)")
+        query = "SELECT count(*) FROM events0 WHERE timeflake_timestamp(id) < date '2025-01-02'"
+        assert "Remote SQL: SELECT count(*)" in coordinator.plan(query, "VERBOSE")
+        assert coordinator.value(query) == 1440

@@ -1,87 +1,79 @@
-//! Changes the time conditions of a query.
+//! Puts a range on the id before each time condition of a query.
+//!
+//! The condition stays, so that indexes, partition keys and constraints on the time itself go on
+//! serving it. `pairs` deals with having both.
 
-use super::bounds::Helper;
-use super::decide::{gains_from_range, may_execute};
-use super::find::{self, Found, arms};
-use super::nodes::{downcast, items, list_of};
-use super::reliance::relies_on;
-use pgrx::pg_sys::{self, List, NodeTag::*, PlannerInfo};
-use std::collections::HashMap;
-
-/// Marks a range that stands beside its original. Any negative location means "unknown".
-const REDUNDANT: i32 = -2;
-const UNKNOWN: i32 = -1;
+use super::comparison::Comparison;
+use super::decide::range_for;
+use super::find::{self, as_junction};
+use super::nodes::{items, list_of};
+use super::reason::Reason;
+use pgrx::pg_sys::{self, JoinType, List, Node, PlannerInfo};
 
 /// # Safety
 /// `root` is live, and its conditions are not yet handed out to its tables.
-pub unsafe fn conditions(root: *mut PlannerInfo) {
-    // SAFETY: all pointers lead into the planner's own copy of the query, and no list changes
-    // its length until the last loop, when the places are no longer used.
+pub unsafe fn query(root: *mut PlannerInfo) {
+    // SAFETY: the filters belong to the planner's own copy of the query.
     unsafe {
-        let found = find::comparisons(&*(*root).parse);
-        if found.is_empty() {
-            return;
-        }
-        // From time = x and time = other.t the planner infers other.t = x, so both must stay.
-        let has_equijoin =
-            found.iter().any(|found| found.comparison.is_equality() && found.comparison.is_join());
-        let mut reliance = HashMap::new();
-        let mut changed = Vec::new();
-        for Found { filter, place, comparison } in found {
-            let call = comparison.call;
-            let table = &**(*root).simple_rte_array.add(call.column.varno as usize);
-            let key = (call.column.varno, call.column.varattno, call.function);
-            if table.rtekind != pg_sys::RTEKind::RTE_RELATION
-                || !gains_from_range(root, &comparison, filter)
-                || *reliance.entry(key).or_insert_with(|| relies_on(table, &call))
-            {
-                continue;
+        for filter in find::filters(&*(*root).parse) {
+            if let Some(changed) = conditions(root, (*filter.list).cast(), filter.join) {
+                *filter.list = changed.cast();
             }
-            let Some(helper) = Helper::find(&comparison) else { continue };
-            (*(*root).glob).dependsOnRole = true;
-            if !may_execute(call.function) || !may_execute(helper.function) {
-                continue;
-            }
-            // A join keeps its original for hashing, merging and the other table's indexes.
-            let keeps_original = comparison.is_join() || has_equijoin && comparison.is_equality();
-            let range = helper.range(&comparison, if keeps_original { REDUNDANT } else { UNKNOWN });
-            *place = pg_sys::make_ands_explicit(list_of(
-                keeps_original.then_some(*place).into_iter().chain(range),
-            ))
-            .cast();
-            changed.push(filter.list);
-        }
-        changed.dedup();
-        for list in changed {
-            // Folds constant bounds and flattens the new ANDs, as the planner did with the rest.
-            let folded = pg_sys::eval_const_expressions(
-                root,
-                pg_sys::make_ands_explicit((*list).cast()).cast(),
-            );
-            *list =
-                pg_sys::make_ands_implicit(pg_sys::canonicalize_qual(folded.cast(), false)).cast();
         }
     }
 }
 
-/// Keeps a range that stands beside its original from counting twice in a join's estimate.
+/// The conditions with their ranges, if any gets one. This may change the nodes given.
 ///
 /// # Safety
-/// The list is live, and holds `RestrictInfo`s or ANDs of them.
-pub unsafe fn discount_redundant(clauses: *mut List) {
-    // SAFETY: a live node's children are live, and each tag is named with its struct.
+/// The root and the list are live.
+pub unsafe fn conditions(
+    root: *mut PlannerInfo,
+    list: *mut List,
+    join: JoinType::Type,
+) -> Option<*mut List> {
+    // SAFETY: promised by the caller.
     unsafe {
-        for &mut clause in items(clauses) {
-            let Some(info) = downcast::<pg_sys::RestrictInfo>(clause, T_RestrictInfo) else {
-                discount_redundant(arms(clause));
+        add_ranges(root, list, join).then(|| {
+            // Flattens the new ANDs and drops what cannot match, as the planner did with the rest.
+            let all = pg_sys::eval_const_expressions(root, pg_sys::make_ands_explicit(list).cast());
+            pg_sys::make_ands_implicit(pg_sys::canonicalize_qual(all.cast(), false))
+        })
+    }
+}
+
+unsafe fn add_ranges(root: *mut PlannerInfo, list: *mut List, join: JoinType::Type) -> bool {
+    let mut changed = false;
+    // SAFETY: a live node's children are live.
+    unsafe {
+        for place in items(list) {
+            if let Some(junction) = as_junction(*place) {
+                changed |= add_ranges(root, junction.args, join);
                 continue;
-            };
-            if downcast::<pg_sys::OpExpr>(info.clause.cast(), T_OpExpr)
-                .is_some_and(|op| op.location == REDUNDANT)
-            {
-                (info.norm_selec, info.outer_selec) = (1.0, 1.0);
             }
-            discount_redundant(arms(info.orclause.cast()));
+            let ranges = ranges_for(root, *place, join);
+            if !ranges.is_empty() {
+                *place =
+                    pg_sys::make_ands_explicit(list_of(ranges.into_iter().chain([*place]))).cast();
+                changed = true;
+            }
         }
+    }
+    changed
+}
+
+unsafe fn ranges_for(
+    root: *mut PlannerInfo,
+    clause: *mut Node,
+    join: JoinType::Type,
+) -> Vec<*mut Node> {
+    // SAFETY: the caller's pointers are live.
+    unsafe {
+        let comparisons: Vec<_> = Comparison::of(clause).collect();
+        if comparisons.is_empty() {
+            Reason::Form.report_if_about_time(clause);
+        }
+        let decided = comparisons.iter().map(|comparison| range_for(root, comparison, join));
+        decided.filter_map(|range| range.map_err(Reason::report).ok()).flatten().collect()
     }
 }

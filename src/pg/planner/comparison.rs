@@ -1,90 +1,117 @@
-//! Recognises `timeflake_timestamp(column) <op> bound`, and the same on `timeflake_unix_ms`.
+//! Recognises `time <op> bound`, and the keyset form `(time, …) <op> (bound, …)`.
 
-use super::nodes::{Code, downcast, is_implemented_by, items};
-use crate::pg::inspect::{timeflake_timestamp_wrapper, timeflake_unix_ms_wrapper};
-use pgrx::pg_sys::{self, FuncExpr, Node, NodeTag::*, Oid, OpExpr, RelabelType, Var};
+use super::expression::{TO_INSTANT, TimeExpression};
+use super::nodes::{downcast, items, oids};
+use pgrx::pg_sys::{self, Node, NodeTag::*, Oid, OpExpr, RowCompareExpr};
 
-/// The btree operator families `datetime_ops` and `integer_ops`, whose oids are fixed.
+/// Built-in btree operator families, whose oids are fixed.
+pub const UUID_OPS: Oid = Oid::from_u32(2968);
 const DATETIME_OPS: Oid = Oid::from_u32(434);
-const INTEGER_OPS: Oid = pg_sys::INTEGER_BTREE_FAM_OID;
+const FLOAT_OPS: Oid = Oid::from_u32(1970);
+const NUMERIC_OPS: Oid = Oid::from_u32(1988);
+/// Those that compare times, and the numbers made from them.
+pub const TIME_OPS: [Oid; 4] =
+    [DATETIME_OPS, pg_sys::INTEGER_BTREE_FAM_OID, NUMERIC_OPS, FLOAT_OPS];
 
-/// A call that reads the time of a column.
-#[derive(Clone, Copy)]
-pub struct TimeCall {
-    pub function: Oid,
-    /// The argument: the column, relabelled as uuid if it has a domain.
-    pub id: *mut Node,
-    pub column: Var,
-    operators: Oid,
-}
-
-/// A time call compared with a bound.
-#[derive(Clone, Copy)]
+/// A time compared with a bound.
 pub struct Comparison {
-    pub call: TimeCall,
-    /// The btree strategy, as if the call stood on the left.
-    pub strategy: u32,
+    pub time: TimeExpression,
+    /// As if the time stood on the left.
+    pub ends: &'static [End],
     pub bound: *mut Node,
     pub bound_type: Oid,
+    /// Whether later columns decide where the time equals the bound.
+    pub is_row: bool,
+    /// In `(time, id) < (bound, tiebreaker)`.
+    pub tiebreaker: Option<*mut Node>,
 }
 
-impl TimeCall {
-    /// # Safety
-    /// The node is live.
-    pub unsafe fn of(node: *mut Node) -> Option<Self> {
-        // SAFETY: a live node's children are live, and each tag is named with its struct.
-        unsafe {
-            let call = downcast::<FuncExpr>(node, T_FuncExpr)?;
-            let (code, operators): (Code, _) = match call.funcresulttype {
-                pg_sys::TIMESTAMPTZOID => (timeflake_timestamp_wrapper, DATETIME_OPS),
-                pg_sys::INT8OID => (timeflake_unix_ms_wrapper, INTEGER_OPS),
-                _ => return None,
-            };
-            let &mut [id] = items(call.args) else { return None };
-            let bare =
-                downcast::<RelabelType>(id, T_RelabelType).map_or(id, |relabel| relabel.arg.cast());
-            let column = *downcast::<Var>(bare, T_Var)?;
-            // The cheap tests come first: the last would load another extension's library.
-            let is_ours = pg_sys::exprType(id) == pg_sys::UUIDOID
-                && pg_sys::get_func_support(call.funcid) != Oid::INVALID
-                && is_implemented_by(call.funcid, code);
-            is_ours.then_some(Self { function: call.funcid, id, column, operators })
-        }
-    }
+/// The side that a bound limits. An equality has both.
+#[derive(Clone, Copy)]
+pub struct End {
+    pub upper: bool,
+    pub inclusive: bool,
 }
 
 impl Comparison {
-    /// The clause read with the call on the left, and with the call on the right.
+    /// The clause read with the time on the left, and with the time on the right.
     ///
     /// # Safety
     /// The node is live.
     pub unsafe fn of(clause: *mut Node) -> impl Iterator<Item = Self> {
         // SAFETY: a live node's children are live, and each tag is named with its struct.
         [0, 1].into_iter().filter_map(move |side| unsafe {
-            let operator = downcast::<OpExpr>(clause, T_OpExpr)?;
-            let operands: [_; 2] = items(operator.args).try_into().ok()?;
-            let call = TimeCall::of(operands[side])?;
-            let strategy = pg_sys::get_op_opfamily_strategy(operator.opno, call.operators) as u32;
-            if strategy == 0 {
-                return None;
+            match downcast::<RowCompareExpr>(clause, T_RowCompareExpr) {
+                Some(rows) => Self::of_rows(rows, side),
+                None => {
+                    let operator = downcast::<OpExpr>(clause, T_OpExpr)?;
+                    Self::of_operands(operator.opno, items(operator.args).try_into().ok()?, side)
+                }
             }
-            let (mut left_type, mut right_type) = (Oid::INVALID, Oid::INVALID);
-            pg_sys::op_input_types(operator.opno, &mut left_type, &mut right_type);
-            let (strategy, bound_type) = match side {
-                0 => (strategy, right_type),
-                _ => (pg_sys::BTMaxStrategyNumber + 1 - strategy, left_type),
-            };
-            Some(Self { call, strategy, bound: operands[1 - side], bound_type })
         })
     }
 
-    pub fn is_equality(&self) -> bool {
-        self.strategy == pg_sys::BTEqualStrategyNumber
+    unsafe fn of_operands(operator: Oid, operands: [*mut Node; 2], side: usize) -> Option<Self> {
+        let mut types = [Oid::INVALID; 2];
+        // SAFETY: the caller's nodes are live, and its operator exists.
+        unsafe {
+            let mut time = TimeExpression::of(operands[side])?;
+            let ends = TIME_OPS.iter().find_map(|&family| ends_of(operator, family, side))?;
+            pg_sys::op_input_types(operator, &raw mut types[0], &raw mut types[1]);
+            let (bound, bound_type) = (operands[1 - side], types[1 - side]);
+            if bound_type == pg_sys::TIMESTAMPTZOID && types[side] != bound_type {
+                time.steps.insert(0, TO_INSTANT);
+            }
+            Some(Self { time, ends, bound, bound_type, is_row: false, tiebreaker: None })
+        }
     }
 
-    /// Whether the bound reads a table of this query.
-    pub fn is_join(&self) -> bool {
-        // SAFETY: the bound is live.
-        unsafe { pg_sys::contain_var_clause(self.bound) }
+    unsafe fn of_rows(rows: &RowCompareExpr, side: usize) -> Option<Self> {
+        // SAFETY: the caller's node is live. Its lists are of one length, which is at least two.
+        unsafe {
+            let operators: Vec<_> = oids(rows.opnos).collect();
+            let column = |index: usize| [items(rows.largs)[index], items(rows.rargs)[index]];
+            let first = Self::of_operands(operators[0], column(0), side)?;
+            let second = column(1);
+            let is_id = pg_sys::equal(second[side].cast(), first.time.id.cast())
+                && ends_of(operators[1], UUID_OPS, side).is_some();
+            Some(Self { is_row: true, tiebreaker: is_id.then_some(second[1 - side]), ..first })
+        }
     }
+
+    /// Whether its range holds the same rows, and not merely all of them.
+    pub fn is_exact(&self) -> bool {
+        self.time.steps.is_empty() && !self.is_row
+    }
+
+    pub fn is_equality(&self) -> bool {
+        self.ends.len() == 2
+    }
+
+    /// All that its range is computed from.
+    pub fn inputs(&self) -> impl Iterator<Item = *mut Node> {
+        let arguments = self.time.steps.iter().flat_map(|step| step.arguments());
+        arguments.chain([self.bound]).chain(self.tiebreaker)
+    }
+
+    /// Whether an input reads a table of this query.
+    pub fn is_join(&self) -> bool {
+        // SAFETY: the inputs are live.
+        self.inputs().any(|input| unsafe { pg_sys::contain_var_clause(input) })
+    }
+}
+
+/// What a btree operator of the family says of its left operand (`side` 0) or its right one.
+fn ends_of(operator: Oid, family: Oid, side: usize) -> Option<&'static [End]> {
+    const BELOW: End = End { upper: true, inclusive: false };
+    const AT_MOST: End = End { upper: true, inclusive: true };
+    const AT_LEAST: End = End { upper: false, inclusive: true };
+    const ABOVE: End = End { upper: false, inclusive: false };
+    const BY_STRATEGY: [&[End]; 5] =
+        [&[BELOW], &[AT_MOST], &[AT_LEAST, AT_MOST], &[AT_LEAST], &[ABOVE]];
+
+    // SAFETY: takes any oids. Strategies count from 1, and 0 means none.
+    let strategy = unsafe { pg_sys::get_op_opfamily_strategy(operator, family) };
+    let index = usize::try_from(strategy - 1).ok()?;
+    Some(BY_STRATEGY[if side == 0 { index } else { BY_STRATEGY.len() - 1 - index }])
 }

@@ -1,30 +1,51 @@
-//! Decides whether a time condition may have a range on the id.
+//! Decides whether a time condition gets a range on the id.
 
 use super::comparison::Comparison;
-use super::find::Filter;
-use pgrx::pg_sys::{self, Oid, PlannerInfo};
-use pgrx::{IntoDatum, direct_function_call};
+use super::helpers::check_privilege;
+use super::range;
+use super::reason::Reason;
+use pgrx::pg_sys::{self, JoinType, Node, PlannerInfo, RTEKind};
 
-pub unsafe fn gains_from_range(
+/// The clauses of the range, or why there is none.
+///
+/// # Safety
+/// The root and the comparison are live.
+pub unsafe fn range_for(
     root: *mut PlannerInfo,
     comparison: &Comparison,
-    filter: Filter,
-) -> bool {
-    let Comparison { bound, call, .. } = *comparison;
-    // Only a semi-join of equalities can be run by making its inner side unique.
-    let is_semi_equijoin = filter.is_semi_join && comparison.is_equality() && comparison.is_join();
-    // SAFETY: the bound is live. A copy of it must not run anything a second time.
+    join: JoinType::Type,
+) -> Result<Vec<*mut Node>, Reason> {
+    let table = comparison.time.column.varno;
+    // SAFETY: promised by the caller. A column's number is that of one of the root's tables.
     unsafe {
-        !is_semi_equijoin
-            && !pg_sys::contain_volatile_functions(bound)
-            && !pg_sys::contain_subplans(bound)
-            && !pg_sys::bms_is_member(call.column.varno as _, pg_sys::pull_varnos(root, bound))
+        let source = &**(*root).simple_rte_array.add(table as usize);
+        let is_union = source.rtekind == RTEKind::RTE_SUBQUERY && source.inh;
+        if source.rtekind != RTEKind::RTE_RELATION && !is_union {
+            return Err(Reason::NoTable);
+        }
+        // A full join uses no index, and refuses conditions that it cannot merge or hash.
+        if join == JoinType::JOIN_FULL {
+            return Err(Reason::FullJoin);
+        }
+        // Only a semi-join of equalities can be run by making its inner side unique.
+        if join == JoinType::JOIN_SEMI && comparison.is_equality() && comparison.is_join() {
+            return Err(Reason::SemiJoin);
+        }
+        // The range has a copy of each input, which must not run anything a second time.
+        for input in comparison.inputs() {
+            if pg_sys::contain_volatile_functions(input) {
+                return Err(Reason::Volatile);
+            }
+            if pg_sys::contain_subplans(input) {
+                return Err(Reason::Subquery);
+            }
+            if pg_sys::bms_is_member(table as _, pg_sys::pull_varnos(root, input)) {
+                return Err(Reason::SameTable);
+            }
+        }
+        // From here on, privileges decide.
+        (*(*root).glob).dependsOnRole = true;
+        check_privilege(comparison.time.function)?;
+        range::of(root, comparison)
     }
-}
-
-/// The rewrite must neither hide a permission error nor cause one.
-pub fn may_execute(function: Oid) -> bool {
-    let arguments = [function.into_datum(), "EXECUTE".into_datum()];
-    // SAFETY: the function takes an oid and a text, and returns a boolean.
-    unsafe { direct_function_call(pg_sys::has_function_privilege_id, &arguments) == Some(true) }
 }

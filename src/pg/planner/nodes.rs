@@ -18,6 +18,17 @@ pub unsafe fn items<'a>(list: *mut List) -> &'a mut [*mut Node] {
     }
 }
 
+/// The elements of a list of oids.
+///
+/// # Safety
+/// The list is live and not empty.
+pub unsafe fn oids(list: *mut List) -> impl Iterator<Item = pg_sys::Oid> {
+    // SAFETY: promised by the caller.
+    unsafe {
+        (0..(*list).length as usize).map(move |index| (*(*list).elements.add(index)).oid_value)
+    }
+}
+
 /// A new list.
 pub fn list_of(nodes: impl IntoIterator<Item = *mut Node>) -> *mut List {
     // SAFETY: null is the empty list, and lappend does not read the node.
@@ -43,6 +54,25 @@ pub fn new_node<T: Copy>(node: T) -> *mut T {
 pub unsafe fn downcast<'a, T>(node: *mut Node, tag: NodeTag) -> Option<&'a mut T> {
     // SAFETY: promised by the caller.
     unsafe { (node.as_ref()?.type_ == tag).then(|| &mut *node.cast()) }
+}
+
+/// A deep copy.
+///
+/// # Safety
+/// The node is live.
+pub unsafe fn copy(node: *mut Node) -> *mut Node {
+    // SAFETY: promised by the caller.
+    unsafe { pg_sys::copyObjectImpl(node.cast()).cast() }
+}
+
+/// What is inside a cast that changes no value, such as one from a domain.
+///
+/// # Safety
+/// The node is live or null.
+pub unsafe fn without_relabelling(node: *mut Node) -> *mut Node {
+    // SAFETY: promised by the caller.
+    unsafe { downcast::<pg_sys::RelabelType>(node, NodeTag::T_RelabelType) }
+        .map_or(node, |relabel| relabel.arg.cast())
 }
 
 /// Whether the function is implemented by this code. Unlike a name or a remembered oid, that

@@ -1,0 +1,220 @@
+//! Recognises an id's time, alone or inside functions whose result follows the time.
+
+use super::nodes::{Code, downcast, is_implemented_by, items, without_relabelling};
+use crate::pg::inspect::{timeflake_timestamp_wrapper, timeflake_unix_ms_wrapper};
+use pgrx::FromDatum;
+use pgrx::pg_sys::{self, Const, FuncExpr, Node, NodeTag::*, Oid, OpExpr, Var};
+
+/// `timeflake_timestamp(column)` or `timeflake_unix_ms(column)`, and what is done to its result.
+#[derive(Clone)]
+pub struct TimeExpression {
+    pub node: *mut Node,
+    pub function: Oid,
+    /// The function's argument: the column, relabelled as uuid if it has a domain.
+    pub id: *mut Node,
+    pub column: Var,
+    /// From the outside in. With none, the expression is the call itself.
+    pub steps: Vec<Step>,
+}
+
+/// One operation on a time. The nodes are its other arguments.
+#[derive(Clone, Copy)]
+pub enum Step {
+    /// Changes only the type, as `AT TIME ZONE 'UTC'` and `extract(epoch …)` do.
+    Retype,
+    /// Moves the value by less than a second.
+    Round,
+    /// Gives the local time in the zone, or else in the session's. Or, from that, the instant.
+    Zone { name: Option<*mut Node>, to_local: bool },
+    /// Adds or subtracts an interval. For an instant, its days and months are the session's.
+    Shift { span: *mut Node, subtracts: bool, of_instant: bool },
+    /// `date_trunc` of a local time.
+    Truncate { unit: *mut Node },
+    /// The date of a local time.
+    Day,
+    /// `date_bin`.
+    Bin { stride: *mut Node, origin: *mut Node },
+}
+
+const UTC: &[&str] = &["UTC", "Etc/UTC", "GMT"];
+
+pub const TO_INSTANT: Step = Step::Zone { name: None, to_local: false };
+const TO_LOCAL: Step = Step::Zone { name: None, to_local: true };
+
+impl TimeExpression {
+    /// # Safety
+    /// The node is live.
+    pub unsafe fn of(node: *mut Node) -> Option<Self> {
+        let (mut inner, mut steps) = (node, Vec::new());
+        // SAFETY: a live node's children are live, and each tag is named with its struct.
+        unsafe {
+            loop {
+                let (function, arguments) = as_call(without_relabelling(inner))?;
+                if let Some((operand, more)) = steps_of(function, arguments) {
+                    inner = operand;
+                    steps.extend(more);
+                    continue;
+                }
+                let &[id] = arguments else { return None };
+                let column = *downcast::<Var>(without_relabelling(id), T_Var)?;
+                let code: Code = match pg_sys::exprType(inner) {
+                    pg_sys::TIMESTAMPTZOID => timeflake_timestamp_wrapper,
+                    pg_sys::INT8OID if steps.is_empty() => timeflake_unix_ms_wrapper,
+                    _ => return None,
+                };
+                return is_ours(function, id, code).then_some(Self {
+                    node,
+                    function,
+                    id,
+                    column,
+                    steps,
+                });
+            }
+        }
+    }
+
+    /// Whether a later id never has a smaller value.
+    pub fn keeps_order(&self) -> bool {
+        self.steps.iter().all(|step| step.keeps_order())
+    }
+}
+
+impl Step {
+    pub fn arguments(self) -> Vec<*mut Node> {
+        match self {
+            Self::Retype | Self::Round | Self::Day => vec![],
+            Self::Zone { name, .. } => name.into_iter().collect(),
+            Self::Shift { span: argument, .. } | Self::Truncate { unit: argument } => {
+                vec![argument]
+            }
+            Self::Bin { stride, origin } => vec![stride, origin],
+        }
+    }
+
+    pub fn depends_on_settings(self) -> bool {
+        matches!(self, Self::Zone { .. } | Self::Shift { of_instant: true, .. })
+    }
+
+    /// Clocks go back, and a month after the 30th and after the 31st can be the same day.
+    fn keeps_order(self) -> bool {
+        match self {
+            Self::Zone { .. } => false,
+            Self::Shift { span, of_instant, .. } => constant(span).is_some_and(|span| {
+                // SAFETY: the argument is an interval.
+                let span = unsafe { *span.cast_mut_ptr::<pg_sys::Interval>() };
+                span.month == 0 && (span.day == 0 || !of_instant)
+            }),
+            _ => self.arguments().into_iter().all(|argument| constant(argument).is_some()),
+        }
+    }
+}
+
+/// The cheap tests come first: the last would load another extension's library.
+unsafe fn is_ours(function: Oid, id: *mut Node, code: Code) -> bool {
+    // SAFETY: the caller's node is live.
+    unsafe {
+        pg_sys::exprType(id) == pg_sys::UUIDOID
+            && pg_sys::get_func_support(function) != Oid::INVALID
+            && is_implemented_by(function, code)
+    }
+}
+
+/// The function and the arguments of a call or an operator.
+unsafe fn as_call<'a>(node: *mut Node) -> Option<(Oid, &'a [*mut Node])> {
+    // SAFETY: the caller's node is live. Folding constants has filled in an operator's function.
+    unsafe {
+        match downcast::<OpExpr>(node, T_OpExpr) {
+            Some(operator) => Some((operator.opfuncid, items(operator.args))),
+            None => {
+                downcast::<FuncExpr>(node, T_FuncExpr).map(|call| (call.funcid, &*items(call.args)))
+            }
+        }
+    }
+}
+
+/// For a built-in function that follows one argument: that argument, and the steps from it.
+fn steps_of(function: Oid, arguments: &[*mut Node]) -> Option<(*mut Node, Vec<Step>)> {
+    use Step::*;
+    use pg_sys::*;
+    let shift = |span, subtracts, of_instant| vec![Shift { span, subtracts, of_instant }];
+    Some(match (function.to_u32(), arguments) {
+        (F_TIMESTAMP_TIMESTAMPTZ, &[time]) => (time, vec![TO_LOCAL]),
+        (F_TIMESTAMPTZ_TIMESTAMP | F_TIMESTAMPTZ_DATE, &[time]) => (time, vec![TO_INSTANT]),
+        (F_TIMESTAMP_DATE, &[time]) => (time, vec![Retype]),
+        (F_DATE_TIMESTAMP, &[time]) => (time, vec![Day]),
+        (F_DATE_TIMESTAMPTZ, &[time]) => (time, vec![Day, TO_LOCAL]),
+        (F_TIMESTAMP_TIMESTAMP_INT4 | F_TIMESTAMPTZ_TIMESTAMPTZ_INT4, &[time, digits]) => {
+            (time, constant(digits).map(|_| vec![Round])?)
+        }
+
+        (F_TIMEZONE_TEXT_TIMESTAMPTZ, &[name, time]) => (time, vec![zone(name, true)]),
+        (F_TIMEZONE_TEXT_TIMESTAMP, &[name, time]) => (time, vec![zone(name, false)]),
+        (F_TIMEZONE_INTERVAL_TIMESTAMPTZ, &[span, time]) => (time, shift(span, false, false)),
+        (F_TIMEZONE_INTERVAL_TIMESTAMP, &[span, time]) => (time, shift(span, true, false)),
+        #[cfg(any(feature = "pg17", feature = "pg18"))]
+        (F_TIMEZONE_TIMESTAMPTZ, &[time]) => (time, vec![TO_LOCAL]),
+        #[cfg(any(feature = "pg17", feature = "pg18"))]
+        (F_TIMEZONE_TIMESTAMP, &[time]) => (time, vec![TO_INSTANT]),
+
+        (F_TIMESTAMPTZ_PL_INTERVAL, &[time, span]) => (time, shift(span, false, true)),
+        (F_TIMESTAMPTZ_MI_INTERVAL, &[time, span]) => (time, shift(span, true, true)),
+        (F_TIMESTAMP_PL_INTERVAL | F_DATE_PL_INTERVAL, &[time, span]) => {
+            (time, shift(span, false, false))
+        }
+        (F_TIMESTAMP_MI_INTERVAL | F_DATE_MI_INTERVAL, &[time, span]) => {
+            (time, shift(span, true, false))
+        }
+
+        (F_DATE_TRUNC_TEXT_TIMESTAMP, &[unit, time]) => (time, vec![Truncate { unit }]),
+        (F_DATE_TRUNC_TEXT_TIMESTAMPTZ, &[unit, time]) => {
+            (time, vec![TO_INSTANT, Truncate { unit }, TO_LOCAL])
+        }
+        // This one reads an abbreviation such as MSK otherwise than AT TIME ZONE does.
+        (F_DATE_TRUNC_TEXT_TIMESTAMPTZ_TEXT, &[unit, time, name])
+            if is_one_of(name, UTC) || constant_text(name)?.contains(&b'/') =>
+        {
+            (time, vec![zone(name, false), Truncate { unit }, zone(name, true)])
+        }
+        (
+            F_DATE_BIN_INTERVAL_TIMESTAMP_TIMESTAMP | F_DATE_BIN_INTERVAL_TIMESTAMPTZ_TIMESTAMPTZ,
+            &[stride, time, origin],
+        ) => (time, vec![Bin { stride, origin }]),
+
+        (
+            F_EXTRACT_TEXT_DATE
+            | F_EXTRACT_TEXT_TIMESTAMP
+            | F_EXTRACT_TEXT_TIMESTAMPTZ
+            | F_DATE_PART_TEXT_TIMESTAMP
+            | F_DATE_PART_TEXT_TIMESTAMPTZ,
+            &[field, time],
+        ) if is_one_of(field, &["epoch"]) => (time, vec![Retype]),
+        (
+            F_INT4_NUMERIC | F_INT8_NUMERIC | F_FLOAT8_NUMERIC | F_FLOOR_NUMERIC | F_INT4_FLOAT8
+            | F_INT8_FLOAT8 | F_FLOOR_FLOAT8,
+            &[seconds],
+        ) => (seconds, vec![Round]),
+        _ => return None,
+    })
+}
+
+fn zone(name: *mut Node, to_local: bool) -> Step {
+    if is_one_of(name, UTC) { Step::Retype } else { Step::Zone { name: Some(name), to_local } }
+}
+
+/// Whether a `text` argument is a constant with one of these words, in either case.
+fn is_one_of(argument: *mut Node, words: &[&str]) -> bool {
+    constant_text(argument)
+        .is_some_and(|text| words.iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes())))
+}
+
+fn constant_text<'a>(argument: *mut Node) -> Option<&'a [u8]> {
+    // SAFETY: the argument is text, which is stored as bytea is.
+    unsafe { <&[u8]>::from_datum(constant(argument)?, false) }
+}
+
+/// The value of an argument that is a constant other than NULL.
+fn constant(argument: *mut Node) -> Option<pg_sys::Datum> {
+    // SAFETY: arguments come from a live node.
+    let constant = unsafe { downcast::<Const>(argument, T_Const) }?;
+    (!constant.constisnull).then_some(constant.constvalue)
+}

@@ -1,0 +1,77 @@
+//! Builds calls of the functions in `sql/extension/planner.sql`.
+
+use super::nodes::{Code, is_implemented_by, list_of};
+use super::reason::Reason;
+use pgrx::pg_sys::{self, CoercionForm, Datum, Node, Oid};
+use pgrx::{IntoDatum, direct_function_call};
+use std::ffi::CStr;
+
+/// The helpers beside a time function. They are never looked up along `search_path`.
+pub struct Helpers {
+    schema: Oid,
+}
+
+/// An argument, with the type that the helper declares for it.
+#[derive(Clone, Copy)]
+pub struct Argument(pub *mut Node, pub Oid);
+
+impl From<bool> for Argument {
+    fn from(value: bool) -> Self {
+        // SAFETY: takes any value.
+        Self(unsafe { pg_sys::makeBoolConst(value, false) }, pg_sys::BOOLOID)
+    }
+}
+
+impl Helpers {
+    pub fn beside(time_function: Oid) -> Self {
+        // SAFETY: takes any oid.
+        Self { schema: unsafe { pg_sys::get_func_namespace(time_function) } }
+    }
+
+    /// The call takes the arguments' nodes as they are, without a copy.
+    pub fn call(
+        &self,
+        name: &CStr,
+        code: Code,
+        arguments: &[Argument],
+    ) -> Result<*mut Node, Reason> {
+        let types: Vec<_> = arguments.iter().map(|argument| argument.1).collect();
+        // SAFETY: the keys are those of this cache: name, argument types and schema.
+        let function = unsafe {
+            pg_sys::GetSysCacheOid(
+                pg_sys::SysCacheIdentifier::PROCNAMEARGSNSP as i32,
+                pg_sys::Anum_pg_proc_oid as i16,
+                name.as_ptr().into(),
+                pg_sys::buildoidvector(types.as_ptr(), types.len() as i32).into(),
+                self.schema.into(),
+                Datum::null(),
+            )
+        };
+        if function == Oid::INVALID || !is_implemented_by(function, code) {
+            return Err(Reason::NotUpdated);
+        }
+        check_privilege(function)?;
+        // SAFETY: the function exists, and takes arguments of these types.
+        let call = unsafe {
+            pg_sys::makeFuncExpr(
+                function,
+                pg_sys::get_func_rettype(function),
+                list_of(arguments.iter().map(|argument| argument.0)),
+                Oid::INVALID,
+                Oid::INVALID,
+                CoercionForm::COERCE_EXPLICIT_CALL,
+            )
+        };
+        Ok(call.cast())
+    }
+}
+
+/// The rewrite must neither hide a permission error nor cause one.
+pub fn check_privilege(function: Oid) -> Result<(), Reason> {
+    let arguments = [function.into_datum(), "EXECUTE".into_datum()];
+    // SAFETY: the function takes an oid and a text, and returns a boolean.
+    match unsafe { direct_function_call(pg_sys::has_function_privilege_id, &arguments) } {
+        Some(true) => Ok(()),
+        _ => Err(Reason::Privilege),
+    }
+}

@@ -1,0 +1,110 @@
+//! Offers the id's indexes to a query that sorts by the time, or takes its `min` or `max`.
+//!
+//! Rows in the order of the id are in the order of its time. So the planner is asked for the
+//! index scans that sort by the id in the time's place, and those are labelled with the time.
+
+use super::comparison::{TIME_OPS, UUID_OPS};
+use super::expression::TimeExpression;
+use super::nodes::{items, list_of};
+use super::versions::{class_members, direction, find_class};
+use pgrx::pg_sys::{self, List, Node, Path, PathKey, PlannerInfo, RelOptInfo};
+use std::mem::replace;
+use std::ptr::null_mut;
+
+/// # Safety
+/// The pointers are live, and the table is a plain one that has just got its paths.
+pub unsafe fn add_paths(root: *mut PlannerInfo, rel: *mut RelOptInfo) {
+    // SAFETY: promised by the caller. The list holds sort keys.
+    unsafe {
+        let wanted = (*root).query_pathkeys;
+        let keys = items(wanted);
+        let Some((place, time)) =
+            keys.iter().enumerate().find_map(|(place, &key)| Some((place, time_in(key, &*rel)?)))
+        else {
+            return;
+        };
+        let classes = items((*root).eq_classes).len();
+        let time_key = &*keys[place].cast::<PathKey>();
+        let id_key = key_for_id(root, &*rel, &time, time_key);
+
+        // Ties in the time are in the order of the id, and of nothing else.
+        let follows_id = |key: *mut Node| {
+            let sort = &*key.cast::<PathKey>();
+            let is_id = sort.pk_eclass == (*id_key).pk_eclass && sort.pk_opfamily == UUID_OPS;
+            let is_its_time = || {
+                time_in(key, &*rel)
+                    .is_some_and(|other| pg_sys::equal(other.id.cast(), time.id.cast()))
+            };
+            direction(sort) == direction(time_key) && (is_id || is_its_time())
+        };
+        let served = place + keys[place..].iter().take_while(|&&key| follows_id(key)).count();
+        let by_time = list_of(keys[..served].iter().copied());
+        let by_id = list_of(keys[..place].iter().copied().chain([id_key.cast()]));
+
+        (*root).query_pathkeys = by_id;
+        let [whole, partial] = index_paths(root, rel);
+        (*root).query_pathkeys = wanted;
+        (*root).eq_classes = pg_sys::list_truncate((*root).eq_classes, classes as i32);
+
+        let relabelled = |paths| {
+            let paths = items(paths).iter().map(|path| path.cast::<Path>());
+            let sorted = paths.filter(|&path| {
+                (*path).param_info.is_null()
+                    && pg_sys::pathkeys_contained_in(by_id, (*path).pathkeys)
+            });
+            sorted.inspect(|&path| (*path).pathkeys = by_time)
+        };
+        relabelled(whole).for_each(|path| pg_sys::add_path(rel, path));
+        relabelled(partial).for_each(|path| pg_sys::add_partial_path(rel, path));
+    }
+}
+
+/// The time of one of this table's ids, if the key sorts by that.
+unsafe fn time_in(key: *mut Node, rel: &RelOptInfo) -> Option<TimeExpression> {
+    // SAFETY: the caller's key is live.
+    unsafe {
+        let key = &*key.cast::<PathKey>();
+        let class = &*key.pk_eclass;
+        if class.ec_has_volatile || !TIME_OPS.contains(&key.pk_opfamily) {
+            return None;
+        }
+        class_members(class, rel)
+            .filter(|member| pg_sys::bms_equal(member.em_relids, rel.relids))
+            .filter_map(|member| TimeExpression::of(member.em_expr.cast()))
+            .find(TimeExpression::keeps_order)
+    }
+}
+
+/// Sorts by the id as `like` does by the time. This may add a class, which the caller removes.
+unsafe fn key_for_id(
+    root: *mut PlannerInfo,
+    rel: &RelOptInfo,
+    time: &TimeExpression,
+    like: &PathKey,
+) -> *mut PathKey {
+    // SAFETY: the caller's pointers are live.
+    unsafe {
+        // Otherwise the planner would enter the class in its tables' indexes of classes.
+        let was_done = replace(&mut (*root).ec_merging_done, false);
+        let class = find_class(root, time.id, UUID_OPS, pg_sys::UUIDOID, rel);
+        (*root).ec_merging_done = was_done;
+        pg_sys::make_canonical_pathkey(
+            root,
+            class,
+            UUID_OPS,
+            direction(like) as _,
+            like.pk_nulls_first,
+        )
+    }
+}
+
+/// The table's index scans, whole and parallel, apart from the paths that it has.
+unsafe fn index_paths(root: *mut PlannerInfo, rel: *mut RelOptInfo) -> [*mut List; 2] {
+    // SAFETY: the caller's pointers are live.
+    unsafe {
+        let whole = replace(&mut (*rel).pathlist, null_mut());
+        let partial = replace(&mut (*rel).partial_pathlist, null_mut());
+        pg_sys::create_index_paths(root, rel);
+        [replace(&mut (*rel).pathlist, whole), replace(&mut (*rel).partial_pathlist, partial)]
+    }
+}

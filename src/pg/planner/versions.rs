@@ -1,0 +1,93 @@
+//! The planner's functions and fields that differ between PostgreSQL 14 and 18.
+
+use super::nodes::items;
+use pgrx::pg_sys::{
+    self, EquivalenceClass, EquivalenceMember, Node, Oid, PathKey, PlannerInfo, RelOptInfo,
+    RestrictInfo,
+};
+use std::ptr::null_mut;
+
+/// Ascending or descending, as a btree strategy.
+pub fn direction(key: &PathKey) -> u32 {
+    #[cfg(feature = "pg18")]
+    return key.pk_cmptype;
+    #[cfg(not(feature = "pg18"))]
+    return key.pk_strategy as u32;
+}
+
+/// The members of a class, among them those of `rel` if it is a child.
+///
+/// # Safety
+/// Both are live.
+pub unsafe fn class_members<'a>(
+    class: &EquivalenceClass,
+    #[cfg_attr(not(feature = "pg18"), expect(unused))] rel: &RelOptInfo,
+) -> impl Iterator<Item = &'a EquivalenceMember> {
+    // SAFETY: the lists hold members, and the array has the size that stands beside it.
+    unsafe {
+        let members = items(class.ec_members).iter();
+        #[cfg(feature = "pg18")]
+        let members = members.chain(match rel.relid as i32 {
+            child if child < class.ec_childmembers_size => {
+                &*items(*class.ec_childmembers.add(child as usize))
+            }
+            _ => &[],
+        });
+        members.map(|member| &*member.cast())
+    }
+}
+
+/// The class of a table's column, which is made if there is none.
+///
+/// # Safety
+/// The pointers are live.
+pub unsafe fn find_class(
+    root: *mut PlannerInfo,
+    column: *mut Node,
+    family: Oid,
+    its_type: Oid,
+    rel: &RelOptInfo,
+) -> *mut EquivalenceClass {
+    // SAFETY: promised by the caller.
+    unsafe {
+        pg_sys::get_eclass_for_sort_expr(
+            root,
+            column.cast(),
+            #[cfg(any(feature = "pg14", feature = "pg15"))]
+            null_mut(),
+            pg_sys::lappend_oid(null_mut(), family),
+            its_type,
+            Oid::INVALID,
+            0,
+            rel.relids,
+            true,
+        )
+    }
+}
+
+/// A condition of one table, with the security level of `like`.
+///
+/// # Safety
+/// The pointers are live.
+pub unsafe fn restriction(
+    root: *mut PlannerInfo,
+    clause: *mut Node,
+    like: &RestrictInfo,
+) -> *mut RestrictInfo {
+    // SAFETY: promised by the caller.
+    unsafe {
+        pg_sys::make_restrictinfo(
+            root,
+            clause.cast(),
+            like.is_pushed_down,
+            false,
+            #[cfg(not(any(feature = "pg14", feature = "pg15")))]
+            false,
+            false,
+            like.security_level,
+            like.required_relids,
+            null_mut(),
+            null_mut(),
+        )
+    }
+}

@@ -1,0 +1,273 @@
+"""Random queries on the time of ids, and the tables that they read."""
+
+import random
+import uuid
+from datetime import datetime
+
+LAST_MS = 2**48 - 1
+MINUTE, HOUR, DAY = 60_000, 3_600_000, 86_400_000
+# Each zone with moments at which its clocks went forward and back, or its calendar is odd.
+ZONES = {
+    "UTC": ["2024-01-31T00:00Z", "2024-02-29T00:00Z"],
+    "America/New_York": ["2025-03-09T07:00Z", "2025-11-02T06:00Z"],
+    "Europe/Paris": ["2024-03-31T01:00Z", "2024-10-27T01:00Z"],
+    "America/Sao_Paulo": ["2017-10-15T03:00Z", "2018-02-18T02:00Z"],  # At midnight.
+    "Australia/Lord_Howe": ["2024-10-05T15:30Z", "2024-04-06T15:00Z"],  # By half an hour.
+    "Pacific/Apia": ["2011-12-30T10:00Z", "2012-03-31T14:00Z"],  # A whole day was skipped.
+    "Europe/Moscow": ["2011-03-26T23:00Z", "2014-10-25T22:00Z"],  # MSK changed its meaning.
+    "Pacific/Kiritimati": ["1994-12-31T10:00Z", "2024-12-31T10:00Z"],  # +14
+    "Etc/GMT+12": ["2024-03-01T12:00Z", "2025-01-01T12:00Z"],
+    "Asia/Kolkata": ["2024-12-31T18:30Z", "2024-04-30T18:30Z"],
+    "FAR+150": ["2024-01-31T06:00Z", "2024-03-01T06:00Z"],
+}
+ABBREVIATIONS = ["utc", "CET", "MSK", "EST5EDT"]
+EXTREMES = {
+    "timestamptz": ["infinity", "-infinity", "294276-12-31 23:59:59Z", "4714-11-24 00:00Z BC"],
+    "timestamp": ["infinity", "-infinity", "294276-12-31 23:59:59", "4714-11-24 00:00 BC"],
+    "date": ["infinity", "-infinity", "5874897-12-31", "4714-11-24 BC"],
+    "bigint": [str(2**63 - 1), str(-(2**63))],
+    "numeric": ["NaN", "Infinity", "-Infinity", "1e400", "-1e400"],
+    "float8": ["NaN", "Infinity", "-Infinity", "1e300"],
+}
+TIMES = ["timestamptz", "timestamp", "date"]
+UNITS = "microseconds ms second Minute hours day week month qtr year decade century millennium".split()
+SPANS = ["1 us", "90 min", "-1 day", "1 day", "1 month", "-1 month", "1 year -2 days 3 h", "5000 hours", "900 years"]
+STRIDES = ["1 ms", "7 s", "1 hour", "1 day 1 min"]
+# From each type: the operations that follow the time, and the type that they give.
+OPERATIONS = {
+    "timestamptz": {
+        "{x}::date": "date",
+        "date({x})": "date",
+        "{x}::timestamp": "timestamp",
+        "{x}::timestamptz(0)": "timestamptz",
+        "{x} AT TIME ZONE {zone}": "timestamp",
+        "{x} AT TIME ZONE 'UTC'": "timestamp",
+        "{x} AT TIME ZONE interval '-30 hours'": "timestamp",
+        "date_trunc({unit}, {x})": "timestamptz",
+        "date_trunc({unit}, {x}, {zone})": "timestamptz",
+        "date_bin({stride}, {x}, '2020-01-01 00:20Z')": "timestamptz",
+        "{x} + {span}": "timestamptz",
+        "{x} - {span}": "timestamptz",
+        "extract(epoch FROM {x})": "numeric",
+        "date_part('EPOCH', {x})": "float8",
+    },
+    "timestamp": {
+        "{x}::date": "date",
+        "{x}::timestamptz": "timestamptz",
+        "{x}::timestamp(2)": "timestamp",
+        "{x} AT TIME ZONE {zone}": "timestamptz",
+        "{x} AT TIME ZONE interval '5:30'": "timestamptz",
+        "date_trunc({unit}, {x})": "timestamp",
+        "date_bin({stride}, {x}, '2020-01-01')": "timestamp",
+        "{span} + {x}": "timestamp",
+        "{x} - {span}": "timestamp",
+        "extract(epoch FROM {x})": "numeric",
+    },
+    "date": {
+        "{x}::timestamp": "timestamp",
+        "date_trunc({unit}, {x})": "timestamptz",
+        "{x} + {span}": "timestamp",
+        "{x} - {span}": "timestamp",
+        "extract(epoch FROM {x})": "numeric",
+    },
+    "numeric": {"floor({x})": "numeric", "{x}::bigint": "bigint", "{x}::float8": "float8"},
+    "float8": {"floor({x})": "float8", "{x}::bigint": "bigint"},
+}
+CAST = "e.id::uuid::timestamptz"
+TABLES = ["plain", "typed", "parted", "guarded", "indexed", "joined", "(TABLE plain UNION ALL TABLE parted)"]
+FILTERS = [
+    "SELECT e.n FROM {table} e, one o WHERE {condition}",
+    "SELECT e.n FROM {table} e WHERE {alone}",
+    "SELECT e.n FROM timed e WHERE {of_view}",
+    "SELECT e.n, o.n FROM {table} e JOIN other o ON {condition}",
+    "SELECT e.n, o.n FROM {table} e LEFT JOIN other o ON {condition}",
+    "SELECT e.n, o.n FROM other o LEFT JOIN {table} e ON {condition}",
+    "SELECT e.n, o.n FROM other o LEFT JOIN {table} e ON e.n = o.n WHERE {condition}",
+    "SELECT e.n, o.n FROM other o FULL JOIN {table} e ON e.n = o.n AND ({condition})",
+    "SELECT e.n, o.n FROM other o FULL JOIN {table} e USING (n) WHERE {condition}",
+    "SELECT o.n FROM other o WHERE EXISTS (SELECT FROM {table} e WHERE {condition})",
+    "SELECT e.n FROM {table} e WHERE NOT EXISTS (SELECT FROM other o WHERE {condition})",
+    "SELECT o.n, (SELECT max(e.n) FROM {table} e WHERE {condition}) FROM other o",
+    "SELECT o.n, l.n FROM other o, LATERAL (SELECT n FROM {table} e WHERE {condition} ORDER BY id, n LIMIT 2) l",
+    "SELECT e.n, {condition} FROM {table} e, one o",
+    "UPDATE {writable} e SET n = -e.n FROM one o WHERE {condition} RETURNING e.n",
+    "DELETE FROM {writable} e USING other o WHERE {condition} RETURNING e.n",
+]
+# These select just their sort keys, so the rows and their order are fixed, also among ties.
+SORTS = [
+    "SELECT {keys} FROM {table} e ORDER BY {order}",
+    "SELECT {keys} FROM {table} e WHERE {alone} ORDER BY {order} LIMIT 9",
+    "SELECT {keys} FROM {table} e WHERE e.tenant = 1 ORDER BY {order} LIMIT 30",
+    "SELECT {keys} FROM {table} e WHERE e.tenant IN (0, 2) ORDER BY {order} LIMIT 30",
+    "SELECT {keys} FROM {table} e LEFT JOIN other o ON e.n = o.n ORDER BY {order} LIMIT 30",
+    "SELECT {keys} FROM other o LEFT JOIN {table} e ON e.n = o.n * 20 ORDER BY {order}",
+    "SELECT {keys} FROM other o FULL JOIN {table} e ON e.id = o.id ORDER BY {order}",
+    "SELECT DISTINCT {keys} FROM {table} e ORDER BY {order}",
+    "SELECT min({time}), max({time}) FROM {table} e",
+    "SELECT min({time}), max({time}) FROM {table} e WHERE {alone}",
+]
+
+
+class Queries(random.Random):
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.zone = list(ZONES)[seed % len(ZONES)]
+        changes = [int(datetime.fromisoformat(change).timestamp()) * 1000 for change in ZONES[self.zone]]
+        self.centres_ms = [0, 946_684_800_000, LAST_MS, *changes * 3]
+        self.ids = sorted({uuid.UUID(int=0), uuid.UUID(int=2**128 - 1), *(self.new_id() for _ in range(200))})
+        self.parameters = []
+
+    def unix_ms(self):
+        distance = self.choice([0, 0, 0, 30 * MINUTE, HOUR, 6 * HOUR, DAY, 15 * DAY]) * self.randint(-3, 3)
+        return self.choice(self.centres_ms) + distance + self.randint(-1, 1)
+
+    def new_id(self):
+        if self.random() < 0.05:
+            return uuid.UUID(int=self.getrandbits(128), version=4)
+        random_part = self.choice([0, 2**80 - 1, self.getrandbits(80)])
+        return uuid.UUID(int=min(max(self.unix_ms(), 0), LAST_MS) << 80 | random_part)
+
+    def instant(self):
+        unix_ms = self.choice([self.unix_ms(), self.choice(self.ids).int >> 80])
+        seconds, micros = divmod(unix_ms * 1000 + self.choice([0, 0, 0, 1, 500, 999]), 1_000_000)
+        return f"(timestamptz 'epoch' + interval '{seconds // 3600}:0:0' + interval '{seconds % 3600}.{micros:06} s')"
+
+    def any_zone(self):
+        return self.choice([self.zone, self.zone, self.choice(list(ZONES))])
+
+    def argument(self, kind, value):
+        """The value itself, or a parameter for it."""
+        if self.random() < 0.8:
+            return value
+        self.parameters.append((kind, value))
+        return f"${len(self.parameters)}"
+
+    def operation(self, kind):
+        """A template with {x} for its operand, and the type that it gives."""
+        template, result = self.choice(list(OPERATIONS[kind].items()))
+        zone = self.choice([self.any_zone(), self.any_zone(), self.choice(ABBREVIATIONS)])
+        for name, its_kind, value in [
+            ("{zone}", "text", zone),
+            ("{unit}", "text", self.choice(UNITS + ["hours", "day"] * 5)),
+            ("{span}", "interval", self.choice(SPANS)),
+            ("{stride}", "interval", self.choice(STRIDES)),
+        ]:
+            if name in template:
+                template = template.replace(name, self.argument(its_kind, f"'{value}'::{its_kind}"))
+        return f"({template})", result
+
+    def expression(self):
+        template, kind = "{x}", "timestamptz"
+        for _ in range(self.choice([0, 0, 1, 1, 1, 2, 2, 3])):
+            if kind in OPERATIONS:
+                outer, kind = self.operation(kind)
+                template = outer.replace("{x}", template)
+        return template, kind
+
+    def constant(self, template, kind):
+        """Mostly a value that the expression takes, or one beside it, of any type that compares."""
+        other = self.choice([kind, self.choice(TIMES if kind in TIMES else ["numeric", "float8", "bigint"])])
+        if self.random() < 0.1:
+            return self.choice([f"NULL::{other}"] + [f"'{extreme}'::{other}" for extreme in EXTREMES[other]])
+        nudges = ["interval '1 us'", "interval '30 min'"] if kind in TIMES else ["0.000001", "0.5"]
+        nudge = self.choice(["", "", f" {self.choice('+-')} {self.choice(nudges)}"])
+        return f"({template.format(x=self.instant())}{nudge})::{other}"
+
+    def comparison(self, time, joins):
+        template, kind = self.expression()
+        left = template.format(x=self.choice([time] * 4 + [time.replace("timeflake_timestamp(e.id)", CAST)]))
+        if self.random() < 0.1:
+            template, kind, left = "(extract(epoch FROM {x}) * 1000)::bigint", "bigint", "timeflake_unix_ms(e.id)"
+
+        def bound():
+            source = self.randrange(0 if joins else 2, 9)
+            if source == 0:
+                return f'o."{kind}"'
+            if source == 1:
+                return template.format(x="timeflake_timestamp(o.id)")
+            if source == 2:
+                return f"(SELECT {self.constant(template, kind)})"
+            if source == 3:
+                return self.argument(kind, f"({template.format(x=self.instant())})") if "$" not in template else bound()
+            return self.constant(template, kind)
+
+        form = self.random()
+        if form < 0.15:
+            return f"{left} {self.choice(['', 'NOT'])} BETWEEN {self.choice(['', 'SYMMETRIC'])} {bound()} AND {bound()}"
+        if form < 0.35:
+            id = self.choice(self.ids)
+            first = self.choice([bound(), template.format(x=f"timeflake_timestamp('{id}')")])
+            column, value = self.choice([("e.id", f"'{id}'::uuid")] * 4 + [("e.id", "NULL::uuid"), ("e.n", "50")])
+            sides = self.sample([f"({left}, {column})", f"({first}, {value})"], 2)
+            return f" {self.choice(['<', '<=', '>=', '>'])} ".join(sides)
+        return f" {self.choice(['<', '<=', '=', '=', '>=', '>', '<>'])} ".join(self.sample([left, bound()], 2))
+
+    def condition(self, time="timeflake_timestamp(e.id)", joins=True, depth=0):
+        if depth == 3 or self.random() < 0.6:
+            return self.comparison(time, joins)
+        form = self.choice(
+            ["({}) AND ({})"] * 2 + ["({}) OR ({})"] * 2 + ["NOT ({})", "({}) IS NULL", "({}) OR e.n < 5"]
+        )
+        return form.format(*(self.condition(time, joins, depth + 1) for _ in range(form.count("{}"))))
+
+    def sort_keys(self):
+        time = "timeflake_timestamp(e.id)"
+        times = [time, "timeflake_unix_ms(e.id)", f"{time} AT TIME ZONE 'UTC'", self.expression()[0].format(x=time)]
+        later = self.sample(["e.id::uuid", "e.id::uuid", "e.n", self.choice(times)], self.randint(0, 2))
+        return [*self.choice([[], [], ["e.tenant"]]), self.choice(times), *later]
+
+    def query(self):
+        """Its text, and whether its order is fixed. `parameters` has its types and values."""
+        self.parameters = []
+        shape = self.choice(self.choice([FILTERS, FILTERS, SORTS]))
+        keys = self.sort_keys() if shape in SORTS else []
+        usual = self.choice(["ASC", "DESC"])
+        directions = [usual] * 6 + ["ASC", "DESC", "ASC NULLS FIRST", "DESC NULLS LAST"]
+        parts = {
+            "table": lambda: self.choice(TABLES),
+            "writable": lambda: self.choice(TABLES[:5]),
+            "condition": self.condition,
+            "alone": lambda: self.condition(joins=False),
+            "of_view": lambda: self.condition("e.created_at", joins=False),
+            "keys": lambda: ", ".join(keys),
+            "order": lambda: ", ".join(f"{key} {self.choice(directions)}" for key in keys),
+            "time": lambda: self.choice([key for key in keys if "timeflake" in key]),
+        }
+        return shape.format(**{name: part() for name, part in parts.items() if f"{{{name}}}" in shape}), shape in SORTS
+
+    def create_tables(self, db):
+        db.run("""SELECT timeflake_create_casts();
+                  CREATE DOMAIN event_id AS uuid;
+                  CREATE TABLE plain (id uuid UNIQUE, n serial, tenant int);
+                  CREATE TABLE typed (id event_id UNIQUE, n int, tenant int);
+                  CREATE TABLE parted (LIKE plain INCLUDING INDEXES) PARTITION BY RANGE (id);
+                  CREATE TABLE rest PARTITION OF parted DEFAULT;
+                  CREATE TABLE guarded (LIKE plain INCLUDING INDEXES);
+                  ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
+                  CREATE POLICY most ON guarded USING (n % 7 <> 0 AND timeflake_timestamp(id)::date > '1970-01-01');
+                  CREATE TABLE indexed (LIKE plain INCLUDING INDEXES);
+                  CREATE INDEX ON indexed (timeflake_unix_ms(id));
+                  CREATE INDEX ON indexed (n) WHERE timeflake_timestamp(id) >= '2000-01-01Z';
+                  CREATE INDEX ON indexed (id DESC NULLS LAST, n);
+                  CREATE INDEX ON plain (tenant, id);
+                  CREATE INDEX ON parted (tenant, id DESC);
+                  CREATE VIEW joined AS TABLE plain UNION ALL SELECT * FROM indexed WHERE n > 9;
+                  CREATE VIEW timed AS
+                    SELECT id, n, timeflake_timestamp(id) AS created_at FROM parted
+                    UNION ALL SELECT id, n, timeflake_timestamp(id) FROM guarded
+                    UNION ALL SELECT id, n, '2024-01-01Z' FROM plain;
+                  CREATE TABLE other (id uuid, n serial, "timestamptz" timestamptz, "timestamp" timestamp,
+                                      "date" date, "bigint" bigint, "numeric" numeric, "float8" float8)""")
+        edges = sorted(self.sample(self.ids, 4))
+        for number, (low, high) in enumerate(zip(edges, edges[1:], strict=False)):
+            db.run(f"CREATE TABLE part{number} PARTITION OF parted FOR VALUES FROM ('{low}') TO ('{high}')")
+        db.run("INSERT INTO plain SELECT unnest(%s::uuid[])", self.sample([*self.ids, None, None], len(self.ids) + 2))
+        for _ in range(8):
+            at = self.instant()
+            values = [at] * 3 + [f"extract(epoch FROM {at})"] * 3
+            db.run(f"INSERT INTO other VALUES ('{self.choice(self.ids)}', DEFAULT, {', '.join(values)})")
+        db.run("UPDATE plain SET tenant = n % 3; CREATE TABLE one AS TABLE other LIMIT 1")
+        db.run("INSERT INTO other VALUES (NULL, DEFAULT, 'infinity', '-infinity', '5874897-12-31', NULL, 'NaN', 1e300)")
+        for table in TABLES[1:5]:
+            db.run(f"INSERT INTO {table} TABLE plain")
+        db.run("VACUUM ANALYZE " + ", ".join([*TABLES[:5], "other", "one"]))
