@@ -71,6 +71,15 @@ impl Flake {
         Self(self.0 & !(0xf << 76 | 0b11 << 62) | 7 << 76 | 0b10 << 62)
     }
 
+    /// Like `into_uuidv7`, but moves the 16 bits after the millisecond out of the way, so that ids
+    /// which differ in those keep their order.
+    #[inline]
+    pub const fn into_ordered_uuidv7(self) -> Self {
+        let (first_12, last_4) = (self.0 >> 68 & 0xfff, self.0 >> 64 & 0xf);
+        let (unix_ms, random) = (self.0 & !RANDOM_MASK, self.0 & ((1 << 58) - 1));
+        Self(unix_ms | first_12 << 64 | last_4 << 58 | random).into_uuidv7()
+    }
+
     /// Reads the bytes of a `uuid`.
     pub const fn from_bytes(bytes: [u8; 16]) -> Self {
         Self(u128::from_be_bytes(bytes))

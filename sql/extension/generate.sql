@@ -22,6 +22,12 @@ CREATE FUNCTION timeflake_uuidv7() RETURNS uuid
   LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_uuidv7_wrapper';
 COMMENT ON FUNCTION timeflake_uuidv7() IS 'a new id that is also a version 7 UUID';
 
+CREATE FUNCTION timeflake_monotonic_uuidv7() RETURNS uuid
+  VOLATILE STRICT PARALLEL RESTRICTED
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_monotonic_uuidv7_wrapper';
+COMMENT ON FUNCTION timeflake_monotonic_uuidv7()
+  IS 'a new version 7 UUID, above every earlier one from this function in the session';
+
 CREATE FUNCTION timeflake_from_values(unix_ms bigint, random_part numeric) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE
   LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_from_values_wrapper';

@@ -48,3 +48,13 @@ proptest! {
         prop_assert_eq!((uuid.as_u128() ^ id.0) & !0xf000_c000_0000_0000_0000, 0);
     }
 }
+
+#[test]
+fn an_ordered_uuidv7_lays_the_fraction_around_the_fixed_bits() {
+    let id = Flake(0x0194_1f29_7c00_abcd_ffff_ffff_ffff_ffff);
+    assert_eq!(id.into_ordered_uuidv7(), Flake(0x0194_1f29_7c00_7abc_b7ff_ffff_ffff_ffff));
+    for tick in 0..=1u128 << 16 {
+        let (last, next) = (Flake(tick << 64 | u128::from(u64::MAX)), Flake((tick + 1) << 64));
+        assert!(last.into_ordered_uuidv7() < next.into_ordered_uuidv7());
+    }
+}

@@ -63,13 +63,19 @@ fn a_failed_seeding_never_falls_back_on_the_old_stream() {
 
 #[test]
 fn a_forked_child_leaves_its_parents_stream() {
+    assert_parted_by_fork(Generator::now);
+    assert_parted_by_fork(Generator::monotonic);
+    assert_parted_by_fork(|generator| generator.monotonic().map(Flake::into_ordered_uuidv7));
+}
+
+fn assert_parted_by_fork(make: fn(&mut Generator<Scripted>) -> Result<Flake, Error>) {
     let mut generator = generator_at(START_MS, 0);
-    generator.now().unwrap();
+    make(&mut generator).unwrap();
     let (mut reader, mut writer) = std::io::pipe().unwrap();
     // SAFETY: the child only makes an id, writes it and exits.
     let child = unsafe { libc::fork() };
     assert!(child >= 0);
-    let next = generator.now().unwrap().to_bytes();
+    let next = make(&mut generator).unwrap().to_bytes();
     if child == 0 {
         std::process::exit(writer.write_all(&next).is_err().into());
     }

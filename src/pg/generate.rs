@@ -43,6 +43,13 @@ fast_function! {
     }
 }
 
+fast_function! {
+    info = pg_finfo_timeflake_monotonic_uuidv7_wrapper;
+    fn timeflake_monotonic_uuidv7_wrapper() -> Flake {
+        generate(Generator::monotonic).into_ordered_uuidv7()
+    }
+}
+
 #[pg_extern(sql = false)]
 fn timeflake_at(created_at: TimestampTz) -> Flake {
     let id = GENERATOR.with_borrow_mut(|generator| generator.at(floor_ms(created_at)));

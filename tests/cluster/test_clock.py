@@ -11,6 +11,8 @@ from tests.cluster.support import Database, raises
 
 NOON = datetime(2030, 6, 1, 12, tzinfo=UTC)
 
+rising_generators = pytest.mark.parametrize("monotonic", ["timeflake_monotonic()", "timeflake_monotonic_uuidv7()"])
+
 
 class Faked(Database):
     def freeze(self, time):
@@ -40,30 +42,32 @@ def db():
             yield db
 
 
-def test_frozen_stepped_back_and_far_ahead(db):
+@rising_generators
+def test_frozen_stepped_back_and_far_ahead(db, monotonic):
     rising = []
     for time in [NOON, NOON - timedelta(hours=1), NOON.replace(year=2100), NOON]:
         db.freeze(time)
         assert db.time_of("timeflake()") == db.time_of("timeflake_uuidv7()") == time
         assert len(set(db.ids("timeflake()"))) == 1000
-        rising += db.ids("timeflake_monotonic()")
+        rising += db.ids(monotonic)
     assert rising == sorted(set(rising))
 
     # Only the connection that saw the jump stays ahead.
-    assert db.time_of("timeflake_monotonic()").year == 2100
-    assert Faked(db.server).time_of("timeflake_monotonic()") == NOON
+    assert db.time_of(monotonic).year == 2100
+    assert Faked(db.server).time_of(monotonic) == NOON
 
 
-def test_a_frozen_millisecond_overflows_into_the_next(db):
+@rising_generators
+def test_a_frozen_millisecond_overflows_into_the_next(db, monotonic):
     db.freeze(NOON)
-    ids = db.ids("timeflake_monotonic()", 2**16 + 1)
+    ids = db.ids(monotonic, 2**16 + 1)
     assert ids == sorted(set(ids))
     assert [db.time_of(f"'{id}'") - NOON for id in ids[-2:]] == [timedelta(0), timedelta(milliseconds=1)]
 
 
 def test_1969_is_an_error_and_the_connection_lives(db):
     db.freeze(NOON.replace(year=1969))
-    for call in ["timeflake()", "timeflake_monotonic()", "timeflake_uuidv7()"]:
+    for call in ["timeflake()", "timeflake_monotonic()", "timeflake_uuidv7()", "timeflake_monotonic_uuidv7()"]:
         with raises("22008", "system clock"):
             db.run(f"SELECT {call}")
     db.freeze(NOON)

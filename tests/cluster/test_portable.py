@@ -14,7 +14,7 @@ OURS = r"(FUNCTION( [^ ]+)?|TYPE [^ ]+|EXTENSION( -)?) _?timeflake"
 INTERFACE = """
     SELECT proname, pg_get_function_arguments(oid), pg_get_function_result(oid), provolatile, proisstrict, proparallel,
            obj_description(oid, 'pg_proc')
-    FROM pg_proc WHERE proname ~ '^timeflake' AND proname NOT IN ('timeflake_monotonic', 'timeflake_create_casts')
+    FROM pg_proc WHERE proname ~ '^timeflake' AND proname !~ 'monotonic|create_casts'
     ORDER BY 1, 2"""
 
 
