@@ -11,6 +11,10 @@ pub enum Error {
     WrongLength(usize),
     /// The character at this position, counted from 1, does not belong there.
     WrongCharacter(usize),
+    /// The prefix that was asked for breaks the TypeID specification.
+    BadPrefix,
+    /// The text has another prefix than the one that was asked for.
+    OtherPrefix,
     /// The value needs more than this many bits.
     TooLarge(u32),
     /// The number is negative, fractional, NaN or infinite.

@@ -6,8 +6,10 @@ mod calendar;
 mod error;
 mod flake;
 mod generator;
+mod pasted;
 mod pg;
 mod text;
+mod typeid;
 
 use pgrx::prelude::*;
 

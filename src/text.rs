@@ -57,13 +57,8 @@ pub fn parse(input: &[u8], form: Form) -> Result<Flake, Error> {
         (Form::Base62, _) | (Form::Any, 21..=23) => from_base62(text),
         (Form::Ulid | Form::Any, 26) => from_ulid(text),
         (Form::Hex | Form::Any, 32) => from_layout(text, HEX_LAYOUT),
-        (Form::Any, 36) => from_layout(text, UUID_LAYOUT),
-        (Form::Any, 38) => from_layout(text, BRACED_LAYOUT),
-        (Form::Any, 45) => from_layout(text, URN_LAYOUT),
-        // Bytes count as characters only in ASCII.
-        (_, length) => {
-            check_each(text, |_, byte| byte.is_ascii()).and(Err(Error::WrongLength(length)))
-        }
+        (Form::Any, _) => from_uuid(text),
+        _ => Err(wrong_length(text)),
     }
 }
 
@@ -78,8 +73,9 @@ pub fn parse_decimal(decimal: &str, bits: u32) -> Result<u128, Error> {
     value.filter(|value| value.leading_zeros() >= 128 - bits).ok_or(Error::TooLarge(bits))
 }
 
+/// The input without the white space around it.
 #[inline]
-fn trim(input: &[u8]) -> &[u8] {
+pub fn trim(input: &[u8]) -> &[u8] {
     if let [b'!'..=b'~', .., b'!'..=b'~'] = input {
         return input;
     }
@@ -106,6 +102,34 @@ fn from_ulid(text: &[u8]) -> Result<Flake, Error> {
     }
     let ulid = str::from_utf8(text).ok().and_then(|text| Ulid::from_string(text).ok());
     Ok(Flake(ulid.expect("every character was checked").0))
+}
+
+/// The usual layouts come first: they are quicker, and can say which character is wrong.
+fn from_uuid(text: &[u8]) -> Result<Flake, Error> {
+    let usual = match text.len() {
+        36 => from_layout(text, UUID_LAYOUT),
+        38 => from_layout(text, BRACED_LAYOUT),
+        45 => from_layout(text, URN_LAYOUT),
+        _ => Err(wrong_length(text)),
+    };
+    usual.or_else(|error| from_groups(text).ok_or(error))
+}
+
+/// As the `uuid` type reads it: a hyphen may follow any group of four digits but the last.
+fn from_groups(text: &[u8]) -> Option<Flake> {
+    let bare = match text {
+        [b'{', bare @ .., b'}'] => bare,
+        _ => text,
+    };
+    let groups = bare.split(|&byte| byte == b'-');
+    let are_whole = groups.clone().all(|group| !group.is_empty() && group.len() % 4 == 0);
+    let digits: Vec<u8> = groups.flatten().copied().collect();
+    (are_whole && digits.len() == 32).then(|| from_layout(&digits, HEX_LAYOUT).ok())?
+}
+
+/// Bytes count as characters only in ASCII.
+fn wrong_length(text: &[u8]) -> Error {
+    check_each(text, |_, byte| byte.is_ascii()).err().unwrap_or(Error::WrongLength(text.len()))
 }
 
 fn from_layout(text: &[u8], layout: &[u8]) -> Result<Flake, Error> {

@@ -30,6 +30,16 @@ CREATE FUNCTION timeflake_from_ulid(input text) RETURNS uuid
   LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_from_ulid_wrapper';
 COMMENT ON FUNCTION timeflake_from_ulid(text) IS 'the id from a ULID';
 
+CREATE FUNCTION timeflake_to_typeid(id uuid, prefix text) RETURNS text
+  IMMUTABLE STRICT PARALLEL SAFE
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_to_typeid_wrapper';
+COMMENT ON FUNCTION timeflake_to_typeid(uuid, text) IS 'an id as a TypeID with this prefix';
+
+CREATE FUNCTION timeflake_from_typeid(input text, prefix text) RETURNS uuid
+  IMMUTABLE STRICT PARALLEL SAFE
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_from_typeid_wrapper';
+COMMENT ON FUNCTION timeflake_from_typeid(text, text) IS 'the id from a TypeID with this prefix';
+
 CREATE FUNCTION timeflake_to_numeric(id uuid) RETURNS numeric
   IMMUTABLE STRICT PARALLEL SAFE
   LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_to_numeric_wrapper';

@@ -1,9 +1,4 @@
--- Making an id.
-
--- Ten random bytes of a UUIDv4. Its seventh and ninth hold the six fixed bits.
-CREATE FUNCTION _timeflake_random() RETURNS bytea
-  VOLATILE PARALLEL SAFE
-  RETURN substr(overlay(uuid_send(gen_random_uuid()) PLACING ''::bytea FROM 7 FOR 3), 1, 10);
+-- Making an id from given values.
 
 CREATE FUNCTION _timeflake_join(unix_ms bigint, random_part bytea) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE
@@ -17,24 +12,8 @@ CREATE FUNCTION _timeflake_floor_ms(instant timestamptz) RETURNS bigint
 CREATE FUNCTION _timeflake_at(created_at timestamptz, random_part bytea) RETURNS uuid
   IMMUTABLE PARALLEL SAFE
   RETURN CASE WHEN created_at < '1970-01-01Z' OR created_at >= '10889-08-02 05:31:50.656Z'
-              THEN _timeflake_reject('22008'::text, created_at::text, NULL::text)
+              THEN _timeflake_reject('22008'::text, created_at::text)
               ELSE _timeflake_join(_timeflake_floor_ms(created_at), random_part) END;
-
-CREATE FUNCTION timeflake(created_at timestamptz) RETURNS uuid
-  VOLATILE STRICT PARALLEL SAFE
-  RETURN _timeflake_at(created_at, _timeflake_random());
-COMMENT ON FUNCTION timeflake(timestamptz) IS 'a new id: the given time and 80 random bits';
-
-CREATE FUNCTION timeflake() RETURNS uuid
-  VOLATILE STRICT PARALLEL SAFE
-  RETURN _timeflake_at(clock_timestamp(), _timeflake_random());
-COMMENT ON FUNCTION timeflake() IS 'a new id: the system clock and 80 random bits';
-
--- A UUIDv4 has the variant already, and its version 0100 is two bits short of 0111.
-CREATE FUNCTION timeflake_uuidv7() RETURNS uuid
-  VOLATILE STRICT PARALLEL SAFE
-  RETURN _timeflake_at(clock_timestamp(), set_bit(set_bit(substr(uuid_send(gen_random_uuid()), 7), 4::bigint, 1), 5::bigint, 1));
-COMMENT ON FUNCTION timeflake_uuidv7() IS 'a new id that is also a version 7 UUID';
 
 CREATE FUNCTION timeflake_derive(old_id uuid, created_at timestamptz) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE
@@ -60,9 +39,11 @@ COMMENT ON FUNCTION timeflake_derive_uuidv7(uuid, timestamptz)
 
 CREATE FUNCTION _timeflake_edge(instant timestamptz, random_part bytea) RETURNS uuid
   IMMUTABLE PARALLEL SAFE
-  RETURN CASE WHEN instant < '1970-01-01Z' THEN uuid '00000000-0000-0000-0000-000000000000'
-              WHEN instant >= '10889-08-02 05:31:50.656Z' THEN uuid 'ffffffff-ffff-ffff-ffff-ffffffffffff'
-              ELSE _timeflake_join(_timeflake_floor_ms(instant), random_part) END;
+  RETURN CASE
+    WHEN instant < '1970-01-01Z' THEN uuid '00000000-0000-0000-0000-000000000000'
+    WHEN instant >= '10889-08-02 05:31:50.656Z' THEN uuid 'ffffffff-ffff-ffff-ffff-ffffffffffff'
+    ELSE _timeflake_join(_timeflake_floor_ms(instant), random_part)
+  END;
 
 CREATE FUNCTION timeflake_min(instant timestamptz) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE
@@ -74,7 +55,7 @@ CREATE FUNCTION timeflake_max(instant timestamptz) RETURNS uuid
   RETURN _timeflake_edge(instant, decode('ffffffffffffffffffff', 'hex'));
 COMMENT ON FUNCTION timeflake_max(timestamptz) IS 'the highest id of a millisecond';
 
--- A whole number of at most so many bits, as the low bits of an id.
+-- A whole number of at most so many bits, as the low bits of an id: 48, 40 and 40.
 CREATE FUNCTION _timeflake_from_natural(value numeric, bits integer) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE
   RETURN CASE
@@ -84,7 +65,10 @@ CREATE FUNCTION _timeflake_from_natural(value numeric, bits integer) RETURNS uui
     WHEN value >= 2::numeric ^ bits::numeric
       THEN _timeflake_reject('22003'::text, value::text,
                              'The value needs more than ' || bits::text || ' bits.')
-    ELSE _timeflake_digits(value, _timeflake_alphabet('hex'::text), 32)::uuid
+    ELSE _timeflake_join(
+      div(value, 1208925819614629174706176)::bigint,
+      substr(int8send(mod(div(value, 1099511627776::numeric), 1099511627776::numeric)::bigint), 4)
+        || substr(int8send(mod(value, 1099511627776::numeric)::bigint), 4))
   END;
 
 CREATE FUNCTION timeflake_from_numeric(value numeric) RETURNS uuid
@@ -97,7 +81,7 @@ CREATE FUNCTION timeflake_from_values(unix_ms bigint, random_part numeric) RETUR
   RETURN CASE
     -- The random part is checked first, as in the extension.
     WHEN _timeflake_from_natural(random_part, 80) IS NOT NULL AND unix_ms >> 48 <> 0
-      THEN _timeflake_reject('22008'::text, unix_ms::text, NULL::text)
+      THEN _timeflake_reject('22008'::text, unix_ms::text)
     ELSE _timeflake_join(unix_ms, substr(uuid_send(_timeflake_from_natural(random_part, 80)), 7))
   END;
 COMMENT ON FUNCTION timeflake_from_values(bigint, numeric) IS 'the id with these two fields';

@@ -15,7 +15,9 @@ COMMENT ON FUNCTION timeflake_to_hex(uuid) IS 'an id as 32 hex digits';
 -- At most 7 of an id's bytes as a number.
 CREATE FUNCTION _timeflake_bits(id uuid, first_byte integer, bytes integer) RETURNS bigint
   IMMUTABLE STRICT PARALLEL SAFE
-  RETURN bit_in(textout('x' || lpad(encode(substr(uuid_send(id), first_byte, bytes), 'hex'), 16, '0')), 0, 64)::bigint;
+  RETURN bit_in(
+    textout('x' || lpad(encode(substr(uuid_send(id), first_byte, bytes), 'hex'), 16, '0')),
+    0, 64)::bigint;
 
 CREATE FUNCTION timeflake_unix_ms(id uuid) RETURNS bigint
   IMMUTABLE STRICT PARALLEL SAFE
@@ -25,43 +27,20 @@ COMMENT ON FUNCTION timeflake_unix_ms(uuid) IS 'creation time of an id, in Unix 
 -- Multiplying an interval goes through a float, which is exact only for factors this small.
 CREATE FUNCTION timeflake_timestamp(id uuid) RETURNS timestamptz
   IMMUTABLE STRICT PARALLEL SAFE
-  RETURN timezone(interval '0', date '1970-01-01' + (timeflake_unix_ms(id) / 86400000)::integer
-                                + (timeflake_unix_ms(id) % 86400000)::float8 * interval '1 millisecond');
+  RETURN timezone(
+    interval '0',
+    date '1970-01-01' + (timeflake_unix_ms(id) / 86400000)::integer
+      + mod(timeflake_unix_ms(id), 86400000::bigint)::float8 * interval '1 millisecond');
 COMMENT ON FUNCTION timeflake_timestamp(uuid) IS 'creation time of an id';
 
 CREATE FUNCTION timeflake_random_part(id uuid) RETURNS numeric
   IMMUTABLE STRICT PARALLEL SAFE
-  RETURN _timeflake_bits(id, 7, 5)::numeric * (1::bigint << 40)::numeric + _timeflake_bits(id, 12, 5)::numeric;
+  RETURN _timeflake_bits(id, 7, 5)::numeric * (1::bigint << 40)::numeric
+         + _timeflake_bits(id, 12, 5)::numeric;
 COMMENT ON FUNCTION timeflake_random_part(uuid) IS 'the low 80 bits of an id';
 
 CREATE FUNCTION timeflake_to_numeric(id uuid) RETURNS numeric
   IMMUTABLE STRICT PARALLEL SAFE
-  RETURN timeflake_unix_ms(id)::numeric * 1208925819614629174706176 + timeflake_random_part(id);
+  RETURN timeflake_unix_ms(id)::numeric * 1208925819614629174706176
+         + timeflake_random_part(id);
 COMMENT ON FUNCTION timeflake_to_numeric(uuid) IS 'an id as an unsigned 128-bit integer';
-
-CREATE FUNCTION _timeflake_digits(value numeric, alphabet text, width integer) RETURNS text
-  LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-  digits text := '';
-BEGIN
-  FOR place IN 1 .. width LOOP
-    digits := substr(alphabet, mod(value, length(alphabet))::integer + 1, 1) || digits;
-    value := div(value, length(alphabet));
-  END LOOP;
-  RETURN digits;
-END $$;
-
-CREATE FUNCTION _timeflake_alphabet(form text) RETURNS text
-  IMMUTABLE PARALLEL SAFE
-  RETURN CASE form WHEN 'ulid' THEN '0123456789ABCDEFGHJKMNPQRSTVWXYZ' WHEN 'hex' THEN '0123456789abcdef'
-         ELSE '0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz' END;
-
-CREATE FUNCTION timeflake_to_base62(id uuid) RETURNS text
-  IMMUTABLE STRICT PARALLEL SAFE
-  RETURN _timeflake_digits(timeflake_to_numeric(id), _timeflake_alphabet('base62'::text), 22);
-COMMENT ON FUNCTION timeflake_to_base62(uuid) IS 'an id as 22 base62 digits';
-
-CREATE FUNCTION timeflake_to_ulid(id uuid) RETURNS text
-  IMMUTABLE STRICT PARALLEL SAFE
-  RETURN _timeflake_digits(timeflake_to_numeric(id), _timeflake_alphabet('ulid'::text), 26);
-COMMENT ON FUNCTION timeflake_to_ulid(uuid) IS 'an id as a 26-character ULID';

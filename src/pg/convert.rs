@@ -2,10 +2,11 @@
 
 use super::datum::{Bytea, Text};
 use super::fast_path::fast_function;
-use super::report::{raise, raise_for_text};
+use super::report::{raise, raise_for_text, raise_for_typeid};
 use crate::error::Error;
 use crate::flake::Flake;
 use crate::text::{self, Form};
+use crate::typeid;
 use pgrx::prelude::*;
 
 /// The id that `input` spells, or an SQL error.
@@ -52,6 +53,17 @@ fn timeflake_to_ulid(id: Flake) -> String {
 #[pg_extern(sql = false)]
 fn timeflake_from_ulid(input: Text<'_>) -> Flake {
     parse_or_raise(input, Form::Ulid)
+}
+
+#[pg_extern(sql = false)]
+fn timeflake_to_typeid(id: Flake, prefix: Text<'_>) -> String {
+    typeid::write(id, prefix.0).unwrap_or_else(|error| raise_for_typeid(error, b"", prefix.0))
+}
+
+#[pg_extern(sql = false)]
+fn timeflake_from_typeid(input: Text<'_>, prefix: Text<'_>) -> Flake {
+    typeid::parse(input.0, prefix.0)
+        .unwrap_or_else(|error| raise_for_typeid(error, input.0, prefix.0))
 }
 
 #[pg_extern(sql = false)]

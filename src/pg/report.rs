@@ -1,7 +1,9 @@
 //! Raises an `Error` as an SQL error: its SQLSTATE, message, detail and hint.
 
 use crate::error::Error;
-use crate::text::{Form, MAX_INPUT_BYTES};
+use crate::pasted::{self, Extra};
+use crate::text::{self, Form, MAX_INPUT_BYTES};
+use crate::typeid;
 use pgrx::pg_sys::panic::ErrorReport;
 use pgrx::{PgLogLevel, PgSqlErrorCode::*};
 use std::fmt::Display;
@@ -18,10 +20,29 @@ pub fn raise(error: Error, input: impl Display) -> ! {
 /// Raises an error about `input`, which was read as `form`.
 #[cold]
 pub fn raise_for_text(error: Error, input: &[u8], form: Form) -> ! {
-    let input = quote(input);
+    raise_with(error, input, Wanted::Form(form))
+}
+
+/// Raises an error about `input`, which was read as a TypeID with this prefix.
+#[cold]
+pub fn raise_for_typeid(error: Error, input: &[u8], prefix: &[u8]) -> ! {
+    raise_with(error, input, Wanted::Prefix(prefix))
+}
+
+#[derive(Clone, Copy)]
+enum Wanted<'a> {
+    Form(Form),
+    Prefix(&'a [u8]),
+}
+
+fn raise_with(error: Error, bytes: &[u8], wanted: Wanted) -> ! {
+    let input = quote(bytes);
+    let prefix = quote(if let Wanted::Prefix(prefix) = wanted { prefix } else { b"" });
     let syntax = |detail: String| {
         let message = format!("invalid input syntax for a timeflake: {input}");
-        (ERRCODE_INVALID_TEXT_REPRESENTATION, message, detail, expected(form))
+        let extra = pasted::extra(bytes).filter(|_| error != Error::TooLong);
+        let (detail, hint) = explain(extra, wanted).unwrap_or((detail, expected(wanted)));
+        (ERRCODE_INVALID_TEXT_REPRESENTATION, message, detail, hint)
     };
     let range = |detail: String| {
         let message = format!("value {input} is out of range for a timeflake");
@@ -33,6 +54,16 @@ pub fn raise_for_text(error: Error, input: &[u8], form: Form) -> ! {
         Error::TooLong => syntax(format!("The input is longer than {MAX_INPUT_BYTES} bytes.")),
         Error::WrongLength(length) => syntax(format!("The input has length {length}.")),
         Error::WrongCharacter(at) => syntax(format!("Character {at} is not allowed there.")),
+        Error::OtherPrefix => {
+            let found = quote(typeid::prefix_of(text::trim(bytes)));
+            syntax(format!("The input has the prefix {found}, not {prefix}."))
+        }
+        Error::BadPrefix => (
+            ERRCODE_INVALID_PARAMETER_VALUE,
+            format!("invalid prefix for a TypeID: {prefix}"),
+            "A prefix has up to 63 of a-z and _, with a letter at each end.".into(),
+            "Leave out the underscore that joins it to the id.",
+        ),
         Error::TooLarge(bits) => range(format!("The value needs more than {bits} bits.")),
         Error::NotNatural => range("The value must be a whole number, zero or more.".into()),
         Error::WrongByteCount => (
@@ -67,7 +98,26 @@ pub fn raise_for_text(error: Error, input: &[u8], form: Form) -> ! {
     unreachable!("an ERROR does not return")
 }
 
-fn expected(form: Form) -> &'static str {
+/// A detail and a hint that name what was pasted along with the id.
+fn explain(extra: Option<Extra>, wanted: Wanted) -> Option<(String, &'static str)> {
+    let only_the_id = |detail: &str| Some((detail.into(), "Pass only the id itself."));
+    match (extra?, wanted) {
+        (Extra::Quotes, _) => only_the_id("The input starts or ends with quotes."),
+        (Extra::Brackets, _) => only_the_id("The input is in brackets."),
+        (Extra::Url, _) => only_the_id("The input looks like a URL or a path."),
+        (Extra::Punctuation, _) => only_the_id("The input ends with punctuation."),
+        (Extra::Prefix(_), Wanted::Prefix(_)) => None,
+        (Extra::Prefix(prefix), Wanted::Form(_)) => Some((
+            format!("The input starts with the prefix {}.", quote(prefix)),
+            "Remove the prefix, or read a TypeID with timeflake_from_typeid().",
+        )),
+    }
+}
+
+fn expected(wanted: Wanted) -> &'static str {
+    let Wanted::Form(form) = wanted else {
+        return "Use the prefix, an underscore, and 26 digits and lower-case letters without i, l, o and u.";
+    };
     match form {
         Form::Base62 => "Use the digits 0-9, A-Z and a-z, or timeflake_parse() for other forms.",
         Form::Hex => "Use 32 hex digits, or timeflake_parse() for other forms.",

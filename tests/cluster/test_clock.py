@@ -72,3 +72,16 @@ def test_1969_is_an_error_and_the_connection_lives(db):
             db.run(f"SELECT {call}")
     db.freeze(NOON)
     assert db.time_of("timeflake()") == NOON
+
+
+def test_the_plain_sql_edition_follows_the_clock_from_1970(db):
+    db.run("DROP EXTENSION timeflake")
+    db.install("portable")
+    epoch = datetime.fromtimestamp(0, UTC)
+    for call in ["timeflake()", "timeflake_uuidv7()"]:
+        for time in [NOON, NOON.replace(year=2200), epoch]:
+            db.freeze(time)
+            assert db.time_of(call) == time
+        db.freeze(epoch - timedelta(seconds=1))
+        with raises("22008"):
+            db.run(f"SELECT {call}")

@@ -30,7 +30,7 @@ def test_the_same_interface(db, portable):
 def test_the_same_answer_to_damaged_text(db, portable):
     def outcome(database, parser, text):
         try:
-            return database.value(f"SELECT timeflake_{parser}(%s)", text)
+            return database.value(f"SELECT timeflake_{parser}", text)
         except psycopg.DataError as error:
             return error.sqlstate, error.diag.message_primary, error.diag.message_detail, error.diag.message_hint
 
@@ -44,14 +44,22 @@ def test_the_same_answer_to_damaged_text(db, portable):
         f"{{{uuid}}}",
         f"urn:uuid:{uuid}",
         "0",
+        "{016f-a936bff0-997a0a3c-4285-48fee8c9}",
+        "user_01dymkdfzgk5x0mf22gn4fxt69",
+        "01dymkdfzgk5x0mf22gn4fxt69",
+        f"id={uuid}",
+        f"{'a' * 60}_02i1KoFfY3auBS745gImbZ",
+        "7n42DGM5Tflk9n8mt7Fhc7".rjust(128, "0"),
     ]
-    for _ in range(2000):
+    parsers = [f"{name}(%s)" for name in ["parse", "parse", "try_parse", "from_base62", "from_hex", "from_ulid"]]
+    parsers += [f"from_typeid(%s, '{prefix}')" for prefix in ["user", "user", "", "User"]]
+    for _ in range(8000):
         text = chance.choice(forms)
         for _ in range(chance.randrange(3)):
             at = chance.choice([0, len(text), chance.randint(0, len(text))])
-            damage = chance.choice([*"08zOUg-{}\\'? \n\v\x01éıſ\u00a0\u200b\u2028", ""])
+            damage = chance.choice([*"08zOUg-_.:/(”«{}\\'? \n\v\x01éıſ\u00a0\u200b\u2028", ""])
             text = text[:at] + damage + text[at + chance.randrange(2) :]
-        parser = chance.choice(["parse", "parse", "try_parse", "from_base62", "from_hex", "from_ulid"])
+        parser = chance.choice(parsers)
         assert outcome(portable, parser, text) == outcome(db, parser, text), (parser, text)
 
 
@@ -113,3 +121,30 @@ def test_switching_editions_in_place_and_back(new_database):
     db.run("INSERT INTO public.t DEFAULT VALUES")
     ids = db.rows("TABLE public.t")
     assert len(ids) == 3 and ids[:1] == first
+
+
+@pytest.mark.parametrize(
+    ("generator", "call"),
+    [
+        ("timeflake()", "timeflake()"),
+        ("timeflake_uuidv7()", "timeflake_uuidv7()"),
+        ("timeflake(timestamptz)", "timeflake(now())"),
+    ],
+)
+def test_a_default_needs_only_its_generator(new_database, edition, generator, call):
+    db = new_database()
+    db.ensure_role("app")
+    db.run("CREATE SCHEMA ids; SET search_path = ids")
+    db.install(edition).run(f"""REVOKE ALL ON ALL FUNCTIONS IN SCHEMA ids FROM PUBLIC;
+                                CREATE TABLE public.carts (id uuid DEFAULT {call});
+                                GRANT ALL ON public.carts TO app;
+                                SET ROLE app""")
+    with raises("42501"):
+        db.run("INSERT INTO public.carts DEFAULT VALUES")
+    db.run(f"RESET ROLE; GRANT EXECUTE ON FUNCTION {generator} TO app; SET ROLE app")
+    assert db.value("INSERT INTO public.carts DEFAULT VALUES RETURNING id IS NOT NULL")
+
+
+@pytest.mark.parametrize("generator", ["timeflake()", "timeflake_uuidv7()"])
+def test_the_planner_inlines_a_generator(portable, generator):
+    assert "gen_random_uuid()" in portable.plan(f"SELECT {generator}", "VERBOSE")
