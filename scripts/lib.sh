@@ -91,6 +91,18 @@ need_python() {
   PATH=$CACHE/venv/bin:$PATH
 }
 
+# The tests' Node.js packages, on NODE_PATH.
+need_node() {
+  command -v npm >/dev/null || need_packages nodejs npm
+  if ! cmp -s tests/package.json "$CACHE/node/installed.json"; then
+    say "Installing Node.js packages into $CACHE"
+    install -D -m 644 -t "$CACHE/node" tests/package.json
+    npm install --silent --prefix "$CACHE/node" >&2
+    cp tests/package.json "$CACHE/node/installed.json"
+  fi
+  export NODE_PATH=$CACHE/node/node_modules
+}
+
 conda_create() {
   command -v micromamba >/dev/null || die "$2 comes from conda-forge: install micromamba first."
   say "Installing $2 from conda-forge into $1"

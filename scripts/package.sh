@@ -16,7 +16,7 @@ trap 'rm -rf "$scratch"' EXIT
 lay_out() {
   install -D -s -m 755 -t "$1/$2" "$STAGE/timeflake.so"
   install -D -m 644 -t "$1/$3" "$STAGE/timeflake.control" "$STAGE"/timeflake--*.sql
-  install -D -m 644 -t "$1/$4" dist/timeflake-portable.sql README.md
+  install -D -m 644 -t "$1/$4" dist/timeflake-portable*.sql README.md
 }
 
 name=timeflake-$VERSION-pg$MAJOR-linux-$(uname -m)

@@ -7,9 +7,7 @@ need_postgres
 use_postgres "${PG_CONFIG:-}"
 need_python
 need_packages libfaketime git dpkg-dev
-command -v npm >/dev/null || need_packages nodejs npm
-export NODE_PATH=$CACHE/node/node_modules
-[[ -d $NODE_PATH/pg ]] || npm install --silent --prefix "$CACHE/node" pg@8.23.1
+need_node
 
 rust_tests() {
   local as_nobody=() copy

@@ -17,11 +17,12 @@ FINDINGS = """
 
 def main(bindir: str) -> int:
     portable = Path("dist/timeflake-portable.sql").read_text()
-    as_function = "CREATE FUNCTION timeflake_installer() RETURNS void LANGUAGE plpgsql AS $timeflake$"
     with Server(bindir) as server, server.connect() as db:
         db.execute("CREATE EXTENSION plpgsql_check")
         db.execute(portable.encode())
-        db.execute(portable.replace("DO $timeflake$", as_function).encode())
+        for number, path in enumerate(Path("dist").glob("timeflake-portable*.sql")):
+            as_function = f"CREATE FUNCTION timeflake_script{number}() RETURNS void LANGUAGE plpgsql AS $timeflake$"
+            db.execute(path.read_text().replace("DO $timeflake$", as_function).encode())
         db.execute(Path("sql/extension/casts.sql").read_bytes())
         findings = [finding for (finding,) in db.execute(FINDINGS)]
     print(*findings, sep="\n", end="\n" if findings else "")

@@ -1,6 +1,11 @@
-  -- Replacing the extension's functions would leave it half of each edition.
-  IF EXISTS (SELECT FROM pg_extension e
-             WHERE e.extname = 'timeflake' AND e.extnamespace = quote_ident(home)::regnamespace)
+  -- Replacing an extension's functions from outside would leave it half of each. But this file may
+  -- itself be the script of an SQL-only extension, whose row this transaction has just written.
+  IF EXISTS (
+    SELECT FROM pg_extension e
+    WHERE e.extname = 'timeflake'
+      AND e.extnamespace = quote_ident(home)::regnamespace
+      AND (age(e.xmin) > 0
+           OR to_regprocedure(quote_ident(home) || '._timeflake_support(internal)') IS NOT NULL))
   THEN
     RAISE duplicate_object USING
       MESSAGE = 'the timeflake extension is already installed in this schema',

@@ -63,8 +63,8 @@ CREATE FUNCTION _timeflake_shared_marker() RETURNS text
   IMMUTABLE PARALLEL SAFE
   RETURN 'timeflake map of several keys'::text;
 
--- Whether the existing map was made for the job's one key alone. 0.1.0 quoted every name in the
--- comment if its caller had set quote_all_identifiers.
+-- Whether the existing map was made for the job's one key alone. 0.1.0 quoted every name in
+-- the map's comment if its caller had set quote_all_identifiers.
 CREATE FUNCTION _timeflake_is_keys_own_map(job _timeflake_job) RETURNS boolean
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = on AS $$
 BEGIN

@@ -113,9 +113,10 @@ END $$;
 CREATE FUNCTION _timeflake_refuse_text(input text, form text, fault text) RETURNS uuid
   IMMUTABLE PARALLEL SAFE
   RETURN (
-    SELECT CASE WHEN why.detail IS NULL
-      THEN _timeflake_reject('22003'::text, input, 'The value needs more than 128 bits.'::text)
-      ELSE _timeflake_raise('22P02'::text, _timeflake_quote(bytes), why.detail, why.hint) END
+    SELECT _timeflake_raise(CASE WHEN why.detail IS NULL THEN '22003' ELSE '22P02' END,
+                            _timeflake_quote(bytes),
+                            coalesce(why.detail, 'The value needs more than 128 bits.'),
+                            why.hint)
     FROM _timeflake_bytes(input) AS bytes,
          _timeflake_trim(bytes) AS trimmed,
          _timeflake_ascii(trimmed) AS printable,

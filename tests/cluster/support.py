@@ -1,5 +1,7 @@
 """What several test files share."""
 
+import fcntl
+import os
 import re
 import time
 from collections import Counter
@@ -9,7 +11,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from tests.cluster.server import run, value
+from tests.cluster.server import Server, run, value
 
 ROOT = Path(__file__).parents[2]
 PORTABLE = ROOT / "dist/timeflake-portable.sql"
@@ -71,6 +73,16 @@ def raises(sqlstate, *phrases):
     report = caught.value.diag
     for phrase in phrases:
         assert phrase in f"{report.message_primary} {report.message_detail} {report.message_hint}"
+
+
+@contextmanager
+def clean_server():
+    """A server without the extension's files. Tests add some for a while, so they take turns."""
+    bindir = os.environ["TIMEFLAKE_CLEAN_BINDIR"]
+    with open(f"{bindir}/postgres") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with Server(bindir, env={"PATH": os.defpath}) as server:
+            yield server
 
 
 def wait_until(condition):

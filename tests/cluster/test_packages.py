@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.cluster.server import Server, run
-from tests.cluster.support import ROOT, Database, raises
+from tests.cluster.server import run
+from tests.cluster.support import ROOT, Database, clean_server, raises
 
 VERSION = tomllib.loads((ROOT / "Cargo.toml").read_text())["package"]["version"]
 FILES = {"timeflake.so", "timeflake.control", f"timeflake--{VERSION}.sql", f"timeflake--0.1.0--{VERSION}.sql"}
@@ -33,7 +33,7 @@ def installed(bindir, library, extension):
 
 def test_both_packages_work_on_a_clean_server(tmp_path):
     run("make", "package", cwd=ROOT)
-    with Server(os.environ["TIMEFLAKE_CLEAN_BINDIR"], env={"PATH": os.defpath}) as server:
+    with clean_server() as server:
         db = Database(server)
         [deb] = ROOT.glob(f"dist/postgresql-{db.major}-timeflake_{VERSION}_*.deb")
         [tarball] = ROOT.glob(f"dist/timeflake-{VERSION}-pg{db.major}-*.tar.gz")

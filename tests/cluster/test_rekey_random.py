@@ -92,7 +92,9 @@ def try_schema(db, seed):
     old_data = data(db)
     assert as_owner(db, path, lambda: db.rows(f"SELECT * FROM {call}"))
     assert (links(db, schema), definitions(db)) == before
-    assert db.value(f"""SELECT bool_and(timeflake_timestamp({schema.tables[0].key}) < '2024-01-02Z')
+    # A row without a time keeps an id that happens to decode to between fallback_time and now.
+    assert db.value(f"""SELECT bool_and(timeflake_timestamp({schema.tables[0].key})
+                                        < CASE WHEN created_at IS NULL THEN now() ELSE '2024-01-02Z' END)
                         FROM app.{schema.tables[0].name}""")
 
     undo = f"public.timeflake_rekey_all('public.sheet', undo => true, {OPTIONS})"
