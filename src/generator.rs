@@ -31,12 +31,13 @@ pub trait Source {
 pub struct System;
 
 impl Source for System {
-    #[inline]
+    #[inline(always)]
     fn now(&mut self) -> Moment {
         // SystemTime reads the same clock, but its arithmetic is not inlined.
         let now = clock_gettime(ClockId::Realtime);
         let (ms, nanos) = (now.tv_nsec as u32 / NANOS_PER_MS, now.tv_nsec as u32 % NANOS_PER_MS);
-        Moment { unix_ms: now.tv_sec.saturating_mul(1000).saturating_add(ms.into()), nanos }
+        // The kernel counts nanoseconds in 64 bits, so milliseconds cannot overflow.
+        Moment { unix_ms: now.tv_sec * 1000 + i64::from(ms), nanos }
     }
 
     fn seed(&mut self) -> Option<StdRng> {
@@ -65,7 +66,7 @@ impl<S: Source> Generator<S> {
     }
 
     /// The clock's millisecond and 80 random bits.
-    #[inline]
+    #[inline(always)]
     pub fn now(&mut self) -> Result<Flake, Error> {
         let now = self.source.now();
         Flake::new(now.unix_ms, self.random_part(now)?).or(Err(Error::ClockOutOfRange))
@@ -79,7 +80,7 @@ impl<S: Source> Generator<S> {
 
     /// An id above every earlier one from this method: the clock in 65,536ths of a millisecond,
     /// raised where it would not rise, and 64 random bits.
-    #[inline]
+    #[inline(always)]
     pub fn monotonic(&mut self) -> Result<Flake, Error> {
         let now = self.source.now();
         if !(0..=MAX_UNIX_MS).contains(&now.unix_ms) {
@@ -95,13 +96,13 @@ impl<S: Source> Generator<S> {
         Ok(Flake(u128::from(tick) << 64 | u128::from(random)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn random_part(&mut self, now: Moment) -> Result<u128, Error> {
         let rng = self.rng(now)?;
         Ok(u128::from(rng.next_u32() as u16) << 64 | u128::from(rng.next_u64()))
     }
 
-    #[inline]
+    #[inline(always)]
     fn rng(&mut self, now: Moment) -> Result<&mut StdRng, Error> {
         let is_fresh = self.stream.as_mut().is_some_and(|stream| {
             !stream.fork_guard.detected_fork()

@@ -6,10 +6,28 @@
 
 use crate::flake::Flake;
 use pgrx::pg_sys::{self, Datum};
+use std::cell::{RefCell, RefMut};
 use std::panic::{UnwindSafe, catch_unwind, resume_unwind};
 
 unsafe extern "C-unwind" {
     fn palloc(size: usize) -> *mut u8;
+}
+
+/// A variable of the backend. In a shared library, a thread-local one costs a call at each use.
+pub struct BackendLocal<T>(RefCell<T>);
+
+// SAFETY: only SQL functions use these, and a backend runs all of those on one thread.
+unsafe impl<T> Sync for BackendLocal<T> {}
+
+impl<T> BackendLocal<T> {
+    pub const fn new(value: T) -> Self {
+        Self(RefCell::new(value))
+    }
+
+    #[inline(always)]
+    pub fn borrow_mut(&self) -> RefMut<'_, T> {
+        self.0.borrow_mut()
+    }
 }
 
 /// A result. `Copy` guarantees that a jump past it skips no destructor.

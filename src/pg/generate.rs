@@ -2,7 +2,7 @@
 
 use super::convert::natural_or_raise;
 use super::datum::time_as_text;
-use super::fast_path::fast_function;
+use super::fast_path::{BackendLocal, fast_function};
 use super::report::raise;
 use super::time::{floor_ms, micros_into_ms};
 use crate::error::Error;
@@ -10,49 +10,45 @@ use crate::flake::{Flake, RANDOM_BITS};
 use crate::generator::{Generator, System};
 use pgrx::pg_sys::TimestampTz;
 use pgrx::prelude::*;
-use std::cell::RefCell;
 
-thread_local! {
-    static GENERATOR: RefCell<Generator<System>> = const { RefCell::new(Generator::new(System)) };
-}
+static GENERATOR: BackendLocal<Generator<System>> = BackendLocal::new(Generator::new(System));
 
 #[inline(always)]
-fn generate(make: impl FnOnce(&mut Generator<System>) -> Result<Flake, Error>) -> Flake {
-    // Unwrapping inside lets the id come back in registers.
-    GENERATOR.with_borrow_mut(|generator| make(generator).unwrap_or_else(|error| raise(error, "")))
+fn or_raise(made: Result<Flake, Error>) -> Flake {
+    made.unwrap_or_else(|error| raise(error, ""))
 }
 
 fast_function! {
     info = pg_finfo_timeflake_wrapper;
     fn timeflake_wrapper() -> Flake {
-        generate(Generator::now)
+        or_raise(GENERATOR.borrow_mut().now())
     }
 }
 
 fast_function! {
     info = pg_finfo_timeflake_monotonic_wrapper;
     fn timeflake_monotonic_wrapper() -> Flake {
-        generate(Generator::monotonic)
+        or_raise(GENERATOR.borrow_mut().monotonic())
     }
 }
 
 fast_function! {
     info = pg_finfo_timeflake_uuidv7_wrapper;
     fn timeflake_uuidv7_wrapper() -> Flake {
-        generate(Generator::now).into_uuidv7()
+        or_raise(GENERATOR.borrow_mut().now()).into_uuidv7()
     }
 }
 
 fast_function! {
     info = pg_finfo_timeflake_monotonic_uuidv7_wrapper;
     fn timeflake_monotonic_uuidv7_wrapper() -> Flake {
-        generate(Generator::monotonic).into_ordered_uuidv7()
+        or_raise(GENERATOR.borrow_mut().monotonic()).into_ordered_uuidv7()
     }
 }
 
 #[pg_extern(sql = false)]
 fn timeflake_at(created_at: TimestampTz) -> Flake {
-    let id = GENERATOR.with_borrow_mut(|generator| generator.at(floor_ms(created_at)));
+    let id = GENERATOR.borrow_mut().at(floor_ms(created_at));
     id.unwrap_or_else(|error| raise(error, time_as_text(created_at)))
 }
 
