@@ -15,6 +15,8 @@ use pgrx::pg_sys::{
 
 /// From this many buckets on, PostgreSQL's own estimate is within a half of the truth.
 const ENOUGH_BUCKETS: f64 = 2.0;
+/// A range with this share of a table is not worth reading the histogram for.
+const SURELY_LONG: f64 = 0.3;
 /// By default, a table is analysed again when it has grown by this share.
 const UNSEEN_GROWTH: f64 = 0.1;
 
@@ -105,6 +107,10 @@ unsafe fn known_end(root: *mut PlannerInfo, info: &mut RestrictInfo) -> Option<E
 unsafe fn refine_range(root: *mut PlannerInfo, id: *mut Node, ends: Vec<End>) -> Option<()> {
     let bounds = |upper| ends.iter().filter(move |end| end.upper == upper).map(|end| end.bound.0);
     let (first, last) = (bounds(false).max(), bounds(true).min());
+    let planners_share = 1.0 - ends.iter().map(|end| 1.0 - end.info.norm_selec).sum::<f64>();
+    if planners_share > SURELY_LONG {
+        return None;
+    }
     // SAFETY: the caller's pointers are live.
     let histogram = unsafe { Histogram::of(root, id) }?;
     let buckets = histogram.buckets_between(first.unwrap_or(0), last.unwrap_or(u128::MAX));

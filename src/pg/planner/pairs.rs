@@ -114,6 +114,11 @@ pub unsafe fn pair_in(
     // SAFETY: the caller's pointers are live.
     unsafe {
         let comparison = Comparison::of(bare(node)).next()?;
+        // A row is never dropped, and stays right after its range. That spares pages the rebuild.
+        if comparison.is_row {
+            let before = items(list).windows(2).find(|pair| pair[1] == node)?[0];
+            return as_end(bare(before)).map(|_| (comparison, vec![before]));
+        }
         let member_like = |end: *mut Node| {
             items(list).iter().copied().find(|&member| {
                 as_end(bare(member)).is_some()
