@@ -29,6 +29,11 @@ CREATE FUNCTION _timeflake_is_old(id uuid, own_time timestamptz, fallback_time t
                    AND clock_timestamp()
   END;
 
+-- Whether an id has version 4, and decodes to after the year 2500.
+CREATE FUNCTION _timeflake_is_far_uuidv4(id uuid) RETURNS boolean
+  IMMUTABLE PARALLEL SAFE
+  RETURN id > uuid '0f400000-0000-0000-0000-000000000000' AND get_byte(uuid_send(id), 6) >> 4 = 4;
+
 -- A query for the id and own_time of each of a key's rows.
 CREATE FUNCTION _timeflake_key_rows(key _timeflake_key, time_zone text) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$

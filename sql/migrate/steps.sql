@@ -12,12 +12,17 @@ DECLARE
     '(SELECT pg_catalog.jsonb_object_agg(held.spelling, m.new_id) '
     'FROM %3$I._timeflake_ids_in(t.%2$I::pg_catalog.text) held '
     'JOIN %1$s m ON m.old_id OPERATOR(pg_catalog.=) held.id) END';
+  -- A first run maps each key that is a UUIDv4 from the far future, so its row needs no lookup.
+  is_first_run CONSTANT boolean := NOT job.undo AND cardinality("@home@"._timeflake_maps(job)) = 0;
+  surely_mapped CONSTANT text := '%I._timeflake_is_far_uuidv4(t.%I::pg_catalog.uuid) OR ';
 BEGIN
   RETURN QUERY
   WITH changes AS (
     SELECT c.*,
            format(CASE c.base_type WHEN 'uuid'::regtype THEN find_id ELSE find_ids END,
-                  map, c.column_name, "@home@"._timeflake_schema()) AS lookup
+                  map, c.column_name, "@home@"._timeflake_schema()) AS lookup,
+           format(CASE WHEN c.is_key AND is_first_run THEN surely_mapped ELSE '' END,
+                  "@home@"._timeflake_schema(), c.column_name) AS shortcut
     FROM "@home@"._timeflake_changes(job) AS c
     WHERE c.relation IN (SELECT "@home@"._timeflake_targets(job))
   ), updates AS (
@@ -30,7 +35,7 @@ BEGIN
              ELSE string_agg(format('%I = %s', column_name,
                                     "@home@"._timeflake_new_value(column_name, base_type, lookup)), ', ')
                   || ' WHERE '
-                  || string_agg(lookup || ' IS NOT NULL', ' OR '
+                  || string_agg(shortcut || lookup || ' IS NOT NULL', ' OR '
                                 ORDER BY is_key DESC, base_type <> 'uuid'::regtype)
            END AS assignments
     FROM changes
