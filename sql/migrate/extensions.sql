@@ -74,7 +74,8 @@ CREATE FUNCTION _timeflake_timescale_blockers(job _timeflake_job) RETURNS SETOF 
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  SELECT 'feature_not_supported', format('hypertable %s %s', h.relation, obstacle.what), obstacle.way_out
+  SELECT 'feature_not_supported', format('hypertable %s %s', h.relation, obstacle.what),
+    obstacle.way_out
   FROM "@home@"._timeflake_hypertables() AS h
   CROSS JOIN LATERAL (
     SELECT 'has compressed chunks',

@@ -126,7 +126,8 @@ DECLARE
     CROSS JOIN unnest("@home@"._timeflake_family(s.relation::oid)) AS member
     JOIN pg_class c ON c.oid = member AND c.relkind <> 'p'
     WHERE (member::regclass, s.column_name) NOT IN (SELECT * FROM unnest(job.changing))
-      AND (s.relation, s.column_name) NOT IN (SELECT * FROM unnest(job.skipped) WHERE column_name IS NOT NULL));
+      AND (s.relation, s.column_name)
+        NOT IN (SELECT * FROM unnest(job.skipped) WHERE column_name IS NOT NULL));
 BEGIN
   RETURN QUERY
   WITH sightings AS MATERIALIZED (

@@ -187,7 +187,8 @@ BEGIN
   IF job.undo THEN
     -- Going back, the ids to change are those that the job's map gave out.
     RETURN 'SELECT s.id, true FROM pg_catalog.unnest($1) s (id) WHERE '
-           || "@home@"._timeflake_in_maps(ARRAY(SELECT map FROM unnest(maps) AS map WHERE map = job.existing_map),
+           || "@home@"._timeflake_in_maps(ARRAY(SELECT map FROM unnest(maps) AS map
+             WHERE map = job.existing_map),
                                           'new_id'::name, 's'::name, 'id'::name);
   ELSIF keys IS NULL THEN
     RETURN in_maps;

@@ -76,7 +76,8 @@ END $$;
 CREATE FUNCTION _timeflake_default_steps(job _timeflake_job) RETURNS text[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  hypertables CONSTANT oid[] := ARRAY(SELECT h.relation::oid FROM "@home@"._timeflake_hypertables() AS h);
+  hypertables CONSTANT oid[] :=
+    ARRAY(SELECT h.relation::oid FROM "@home@"._timeflake_hypertables() AS h);
 BEGIN
   -- TimescaleDB refuses ONLY, and passes a hypertable's default on to its chunks itself.
   RETURN ARRAY(
@@ -84,7 +85,8 @@ BEGIN
                   CASE WHEN d.relation <> ALL (hypertables) THEN 'ONLY ' END,
                   d.relation, d.column_name, d.new_default)
     FROM "@home@"._timeflake_replaced_defaults(job) AS d
-    WHERE d.relation NOT IN (SELECT i.inhrelid FROM pg_inherits i WHERE i.inhparent = ANY (hypertables)));
+    WHERE d.relation
+      NOT IN (SELECT i.inhrelid FROM pg_inherits i WHERE i.inhparent = ANY (hypertables)));
 END $$;
 
 CREATE FUNCTION _timeflake_steps(job _timeflake_job) RETURNS SETOF _timeflake_step

@@ -40,7 +40,8 @@ DECLARE
   left_out text;
 BEGIN
   SELECT array_agg(c.oid) FILTER (WHERE c.relowner = ANY (owners)),
-         string_agg(DISTINCT c.relowner::regrole::text, ', ') FILTER (WHERE c.relowner <> ALL (owners))
+         string_agg(DISTINCT c.relowner::regrole::text, ', ')
+           FILTER (WHERE c.relowner <> ALL (owners))
   INTO tables, left_out
   FROM "@home@"._timeflake_user_tables() AS table_id
   JOIN pg_class c ON c.oid = table_id
@@ -132,13 +133,15 @@ BEGIN
   RETURN QUERY
   WITH facts AS (
     SELECT o.relation, o.column_name, base_type, s.holds_ids, s.is_unread,
-           CASE WHEN s.is_unread AND s.old_share = 0 THEN NULL ELSE coalesce(s.old_share, 0) END AS share,
+           CASE WHEN s.is_unread AND s.old_share = 0 THEN NULL ELSE coalesce(s.old_share, 0) END
+             AS share,
            c.relkind = 'f' AS is_foreign,
            base_type = ANY ('{uuid,uuid[]}'::regtype[]) AS is_uuid,
            s.relation IS NOT NULL AND EXISTS (
              SELECT FROM pg_constraint p
              JOIN pg_attribute a ON a.attrelid = p.conrelid AND p.conkey = ARRAY[a.attnum]
-             WHERE (p.conrelid, p.contype, a.attname) = (o.relation, 'p', o.column_name)) AS is_own_key
+             WHERE (p.conrelid, p.contype, a.attname) = (o.relation, 'p', o.column_name))
+               AS is_own_key
     FROM unnest(others) AS o
     JOIN pg_class c ON c.oid = o.relation
     CROSS JOIN "@home@"._timeflake_column_type(o.relation, o.column_name) AS base_type
@@ -174,7 +177,8 @@ CREATE FUNCTION _timeflake_survey(schemas name[], search_path text)
 DECLARE
   owners CONSTANT oid[] := "@home@"._timeflake_own_roles();
   tables CONSTANT oid[] := "@home@"._timeflake_surveyed_tables(schemas, owners);
-  referencing CONSTANT "@home@"._timeflake_column[] := ARRAY(SELECT "@home@"._timeflake_referencing());
+  referencing CONSTANT "@home@"._timeflake_column[] :=
+    ARRAY(SELECT "@home@"._timeflake_referencing());
   keys CONSTANT "@home@"._timeflake_key[] := ARRAY(
     SELECT "@home@"._timeflake_survey_keys(tables, referencing));
   others CONSTANT "@home@"._timeflake_column[] := ARRAY(

@@ -75,7 +75,8 @@ BEGIN
       AND (rules.is_set_aside OR NOT only_set_aside)
   LOOP
     mapped := ARRAY(
-      SELECT c.column_name FROM unnest(job.changing) AS c WHERE c.relation = rule.source
+      SELECT c.column_name FROM unnest(job.changing) AS c
+        WHERE c.relation = rule.source
       INTERSECT
       SELECT unnest("@home@"._timeflake_inputs(rule.source, rule.columns)));
     CONTINUE WHEN cardinality(mapped) = 0 AND NOT rule.may_drift AND rule.takes_in_rows IS NOT TRUE;
@@ -91,7 +92,8 @@ BEGIN
       -- Rows that broke a NOT VALID check before may go on breaking it.
       CASE WHEN rule.is_set_aside THEN rule.condition ELSE 'true' END,
       "@home@"._timeflake_trial_rows(rule.source, mapped),
-      coalesce(CASE WHEN rule.takes_in_rows THEN pg_get_partition_constraintdef(rule.relation) END, 'true'));
+      coalesce(CASE WHEN rule.takes_in_rows THEN pg_get_partition_constraintdef(rule.relation) END,
+        'true'));
     breaches := CASE WHEN rule.unique_key IS NULL
       THEN format('SELECT 1 FROM %s AND (%s) IS FALSE', trial_rows, rule.condition)
       ELSE format('SELECT 1 FROM %s AND %s AND ROW(%s) IS NOT NULL GROUP BY %3$s '

@@ -1,9 +1,14 @@
 -- What the migration functions pass around. A rekey has four parts, which run.sql puts together:
 --
 --   find what changes   arguments.sql or sheet.sql makes a job, and scope.sql adds what follows
---   judge it            blockers.sql, rows.sql and warnings.sql
---   write the steps     steps.sql, map.sql and suspend.sql, from the phrases of phrases.sql
+--   judge it            blockers.sql (the catalogs), rows.sql (the rows as they are), rules.sql and
+--                       trial.sql (the rows as they will be), server.sql and extensions.sql;
+--                       warnings.sql, with holders.sql, sample.sql and definitions.sql
+--   write the steps     steps.sql, map.sql, privileges.sql and suspend.sql, from the phrases of
+--                       phrases.sql and text.sql
 --   run them            run.sql, over the net of net.sql
+--
+-- interface.sql has the public functions, and survey.sql and adopt.sql do the rest of their work.
 --
 -- Any role may call these functions with any job. So they take names and values, never SQL.
 --

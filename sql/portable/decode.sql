@@ -39,7 +39,8 @@ BEGIN
   -- Ten digits fit a bigint, so only joining the three groups needs numeric arithmetic.
   DECLARE
     radix CONSTANT integer := length(alphabet);
-    group_size CONSTANT numeric := CASE radix WHEN 62 THEN 839299365868340224 ELSE 1125899906842624 END;
+    group_size CONSTANT numeric :=
+      CASE radix WHEN 62 THEN 839299365868340224 ELSE 1125899906842624 END;
     two_to_64 CONSTANT numeric := 18446744073709551616;
     two_to_63 CONSTANT numeric := 9223372036854775808;
     digits CONSTANT bytea := lpad(body, 30, '0')::bytea;
