@@ -87,10 +87,13 @@ DECLARE
   maps CONSTANT regclass[] := "@home@"._timeflake_maps(job);
   fallback CONSTANT text := "@home@"._timeflake_fallback(job);
   -- Of several keys that hold an id, the earliest time counts. One key holds it once.
+  -- The map keeps the order of the rows, so that the updates read it page by page.
   ids CONSTANT text := CASE cardinality(job.keys)
     WHEN 1 THEN 'SELECT id, own_time, coalesce(own_time, %s) AS created_at FROM (%s) r'
     ELSE 'SELECT id, pg_catalog.min(own_time) AS own_time, '
-         'pg_catalog.min(coalesce(own_time, %s)) AS created_at FROM (%s) r GROUP BY id'
+         'pg_catalog.min(coalesce(own_time, %s)) AS created_at '
+         'FROM (SELECT *, pg_catalog.row_number() OVER () AS place FROM (%s) r) numbered '
+         'GROUP BY id ORDER BY pg_catalog.min(place)'
   END;
   pairs text;
 BEGIN
