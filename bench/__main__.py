@@ -2,31 +2,35 @@
 
 import argparse
 import sys
+import time
 from pathlib import Path
 
 import psycopg
 
-from bench import functions, migration, report, writes
-from bench.race import Bench, Result, start_server
+from bench import functions, migration, planner, report, writes
+from bench.race import Answer, Bench, start_server
 from tests.cluster.server import value
 
-CHARTED = [functions.generate, writes.insert, functions.window]
+CHARTED = [functions.generate, writes.insert, planner.window]
 OTHERS = [
-    functions.convert,
+    planner.created_at,
+    writes.without_created_at,
     writes.single_rows,
     writes.scale,
-    functions.first_call,
-    functions.planning,
     migration.rekey,
     migration.database,
+    functions.convert,
+    functions.first_call,
+    planner.planning,
+    functions.portable,
 ]
-CASES = {case.__name__: case for case in [*CHARTED, *OTHERS, functions.portable]}
+CASES = {case.__name__: case for case in [*CHARTED, *OTHERS]}
 
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench.sh", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES), help="run only these cases")
-    parser.add_argument("--rounds", type=int, default=9, help="for writes; other cases scale with it (default: 9)")
+    parser.add_argument("--rounds", type=int, default=8, help="for writes; other cases scale with it (default: 8)")
     parser.add_argument("--generator", action="append", default=[], metavar="SQL", help="another uuid expression")
     parser.add_argument("--setup", default="", metavar="SQL", help="runs first, such as CREATE EXTENSION pg_uuidv7")
     options = parser.parse_args()
@@ -37,21 +41,23 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_options()
-    results: dict[str, list[Result]] = {}
+    answers: dict[str, list[Answer]] = {}
+    names, start = list(dict.fromkeys(options.only)), time.monotonic()
     with start_server() as server, server.connect() as db:
         db.execute(f"CREATE EXTENSION timeflake; {options.setup}")
         for generator in options.generator:
             db.execute(f"SELECT ({generator})::uuid")
         bench = Bench(server, db, options.rounds, options.generator)
         heading = f"PostgreSQL {value(db, 'SHOW server_version')} on {report.machine()}."
-        for name in dict.fromkeys(options.only):
-            results[name] = list(CASES[name](bench))
+        for place, name in enumerate(names, 1):
+            print(f"[{place}/{len(names)}, {(time.monotonic() - start) / 60:.0f} min] {name}", file=sys.stderr)
+            answers[name] = list(CASES[name](bench))
 
-    everything = [result for case in results.values() for result in case]
-    print(f"\n{heading}\n\n{report.HEADER}{''.join(map(report.rows, everything))}")
+    text = f"{heading}\n\n" + "".join(report.section(answer) for case in answers.values() for answer in case)
+    print(f"\n{text}")
     if not sys.argv[1:]:
-        report.write_table(Path("docs/performance.md"), heading, everything)
-        report.write_chart(Path("docs/performance.svg"), [results[case.__name__][0] for case in CHARTED])
+        report.write_page(Path("docs/performance.md"), text)
+        report.write_chart(Path("docs/performance.svg"), [answers[case.__name__][0].results[0] for case in CHARTED])
 
 
 try:

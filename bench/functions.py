@@ -1,74 +1,68 @@
-"""Cases that time functions and queries."""
+"""Cases that time functions."""
 
-import statistics
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from bench.race import Bench, Result, elapsed_ms, race
-from tests.cluster.server import Server, value
+from bench.race import Answer, Bench, elapsed_ms, queries, race
+from tests.cluster.server import Server
 
 SERIES = "(SELECT generate_series(1, 2000000)) g"
+GENERATORS = ["timeflake()", "timeflake_monotonic()", "timeflake_uuidv7()", "timeflake_monotonic_uuidv7()"]
 
 
-def queries(bench: Bench, title: str, template: str, expressions: list[str]) -> Result:
-    contenders = {each: partial(elapsed_ms, bench.db, template.replace("{}", each)) for each in expressions}
-    for warm_up in contenders.values():
-        warm_up()
-    return race(title, contenders, bench.rounds * 3)
+def generate(bench: Bench) -> Iterator[Answer]:
+    contenders = ["uuidv7()", "gen_random_uuid()", *GENERATORS, *bench.generators, "clock_timestamp()"]
+    result = queries(bench, "Make 2 million ids", f"SELECT count({{}}) FROM {SERIES}", contenders)
+    result.notes = {"clock_timestamp()": "makes no id, and shows the cost of the query and the clock"}
+    sentence = f"`timeflake()` {result.verdict('timeflake()')} `uuidv7()`."
+    yield Answer("How fast are ids made?", sentence, [result])
 
 
-def generate(bench: Bench) -> Iterator[Result]:
-    template = f"SELECT count({{}}) FROM {SERIES}"
-    ours = ["timeflake()", "timeflake_monotonic()", "timeflake_uuidv7()"]
-    yield queries(bench, "Generate 2M ids", template, [*ours, "uuidv7()", "gen_random_uuid()", *bench.generators])
-    yield queries(bench, "The same against only reading the clock", template, ["clock_timestamp()", "timeflake()"])
-
-
-def convert(bench: Bench) -> Iterator[Result]:
+def convert(bench: Bench) -> Iterator[Answer]:
     bench.db.execute(f"""
         CREATE TABLE ids AS SELECT timeflake_uuidv7() AS id FROM {SERIES};
         CREATE TABLE texts AS SELECT timeflake_to_base62(id) AS base62, id::text AS hyphenated FROM ids""")
     bench.db.execute("VACUUM FREEZE ANALYZE ids, texts")
-    for title, table, expressions in [
-        ("Read the time of 2M stored ids", "ids", ["uuid_extract_timestamp(id)", "timeflake_timestamp(id)"]),
-        ("Write 2M ids as text", "ids", ["id::text", "timeflake_to_base62(id)"]),
-        ("Read 2M ids from text", "texts", ["hyphenated::uuid", "timeflake_from_base62(base62)"]),
-    ]:
-        yield queries(bench, title, f"SELECT count({{}}) FROM {table}", expressions)
+    results = [
+        queries(bench, title, f"SELECT count({{}}) FROM {table}", expressions)
+        for title, table, expressions in [
+            ("The time of 2 million ids", "ids", ["uuid_extract_timestamp(id)", "timeflake_timestamp(id)"]),
+            ("2 million ids to text", "ids", ["id::text", "timeflake_to_base62(id)"]),
+            ("2 million ids from text", "texts", ["hyphenated::uuid", "timeflake_from_base62(base62)"]),
+        ]
+    ]
     bench.db.execute("DROP TABLE ids, texts")
+    sentence = f"Writing base62 {results[1].verdict('timeflake_to_base62(id)')} writing a UUID's usual text."
+    yield Answer("How fast are ids read and converted?", sentence, results)
 
 
-def window(bench: Bench) -> Iterator[Result]:
-    bench.db.execute("""
-        CREATE TABLE events (id uuid PRIMARY KEY, n int);
-        INSERT INTO events SELECT uuidv7(-n * interval '10 s'), n FROM generate_series(1000000, 1, -1) n""")
-    bench.db.execute("VACUUM FREEZE ANALYZE events")
-    template = "SELECT sum(n) FROM events WHERE {} >= now() - interval '1 hour'"
-    expressions = ["timeflake_timestamp(id)", "uuid_extract_timestamp(id)"]
-    yield queries(bench, "The last hour's 360 of 1M rows", template, expressions)
+def portable(bench: Bench) -> Iterator[Answer]:
+    for schema, file in [("plain", "dist"), ("released", "tests/release-0.1.0")]:
+        bench.db.execute(f"CREATE SCHEMA {schema}; SET search_path = {schema}")
+        bench.db.execute(Path(file, "timeflake-portable.sql").read_bytes())
+    bench.db.execute("""RESET search_path;
+                        CREATE TABLE ids AS SELECT id, timeflake_to_base62(id) AS base62, id::text AS hyphenated
+                        FROM (SELECT timeflake() AS id FROM generate_series(1, 20000)) made""")
+    template = "SELECT count({}) FROM ids"
+    calls = ["timeflake_timestamp(id)", "timeflake_to_base62(id)", "timeflake_parse(base62)"]
 
-    # One quick query after a long scan is largely the cost of waking the client and the server.
-    def repeated(expression: str) -> float:
-        return statistics.mean(elapsed_ms(bench.db, template.format(expression)) for _ in range(20))
+    result = queries(bench, "Make 20,000 ids", template, ["gen_random_uuid()", "plain.timeflake()", "timeflake()"])
+    sentence = f"Its `timeflake()`, here in the schema `plain`, {result.verdict('plain.timeflake()')} a UUIDv4."
+    yield Answer("How fast does the plain-SQL edition make ids?", sentence, [result])
 
-    contenders = {each: partial(repeated, each) for each in expressions}
-    yield race("The same, 20 times in a row", contenders, bench.rounds * 3, "ms a query")
-    bench.db.execute("DROP TABLE events")
+    results = [queries(bench, "20,000 calls", template, [call, f"plain.{call}"]) for call in calls]
+    sentence = f"Its `timeflake_to_base62` {results[1].verdict(f'plain.{calls[1]}')} the extension's."
+    yield Answer("How fast does the plain-SQL edition convert ids?", sentence, results)
 
-
-def portable(bench: Bench) -> Iterator[Result]:
-    bench.db.execute("CREATE SCHEMA portable; SET search_path = portable")
-    bench.db.execute(Path("dist/timeflake-portable.sql").read_text())
-    bench.db.execute("""RESET search_path; CREATE TABLE ids AS SELECT id, timeflake_to_base62(id) AS base62
-                        FROM (SELECT timeflake() AS id FROM generate_series(1, 50000)) made""")
-    for call in ["timeflake()", "timeflake_timestamp(id)", "timeflake_to_base62(id)", "timeflake_parse(base62)"]:
-        title = f"Both editions, 50,000 calls of {call.split('(')[0]}"
-        yield queries(bench, title, "SELECT count({}) FROM ids", [call, f"portable.{call}"])
+    calls = ["timeflake()", *calls[1:], "timeflake_parse(hyphenated)"]
+    results = [queries(bench, "20,000 calls", template, [f"released.{call}", f"plain.{call}"]) for call in calls]
+    sentence = f"Its `timeflake_to_base62` {results[1].verdict(f'plain.{calls[1]}')} 0.1.0's, here in `released`."
+    yield Answer("Is the plain-SQL edition worth updating from 0.1.0?", sentence, results)
     bench.db.execute("DROP TABLE ids")
 
 
-def first_call(bench: Bench) -> Iterator[Result]:
+def first_call(bench: Bench) -> Iterator[Answer]:
     def on_new_connection(server: Server, call: str) -> float:
         with server.connect() as connection:
             return elapsed_ms(connection, f"SELECT {call}")
@@ -80,34 +74,7 @@ def first_call(bench: Bench) -> Iterator[Result]:
             "timeflake()": partial(on_new_connection, bench.server, "timeflake()"),
             "timeflake(), preloaded": partial(on_new_connection, preloaded, "timeflake()"),
         }
-        yield race("A new connection's first call", contenders, bench.rounds * 5)
-
-
-def planning(bench: Bench) -> Iterator[Result]:
-    bench.db.execute("""
-        CREATE TABLE unrelated (id int PRIMARY KEY, at timestamptz);
-        CREATE FUNCTION planning_us(query text, runs int) RETURNS float8 LANGUAGE plpgsql AS $$
-        DECLARE
-          plan json;
-          times float8[];
-        BEGIN
-          FOR run IN 1 .. runs LOOP
-            EXECUTE 'EXPLAIN (SUMMARY, FORMAT JSON) ' || query INTO plan;
-            times[run] := 1000 * (plan #>> '{0,Planning Time}')::float8;
-          END LOOP;
-          RETURN (SELECT avg(t) FROM (SELECT t FROM unnest(times) t ORDER BY t LIMIT runs * 0.9) AS undisturbed);
-        END $$""")
-
-    def plan(tables: int, first: str) -> float:
-        joins = "".join(f" LEFT JOIN unrelated t{n} ON t{n}.id = t{n - 1}.id + 1" for n in range(1, tables))
-        query = f"SELECT * FROM unrelated t0{joins} WHERE t0.id = 1 AND t0.at > now()"
-        with bench.server.connect() as connection:
-            connection.execute(f"SET join_collapse_limit = 1; {first}")
-            return float(value(connection, "SELECT planning_us(%s, %s)", query, 2000 // tables))
-
-    for tables in [1, 8, 64]:
-        contenders = {
-            "library not loaded": partial(plan, tables, "SELECT uuidv7()"),
-            "library loaded": partial(plan, tables, "SELECT timeflake()"),
-        }
-        yield race(f"Plan an unrelated {tables}-table query", contenders, bench.rounds * 5, "µs")
+        result = race("The first call", contenders, bench.rounds * 5)
+    extra = result.median("timeflake()") - result.median("uuidv7()")
+    sentence = f"Loading the library adds {extra:.2f} ms to a connection's first call, unless it is preloaded."
+    yield Answer("What does a new connection pay?", sentence, [result])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from bench.race import Bench, Result, elapsed_ms, race
+from bench.race import Answer, Bench, elapsed_ms, number, race
 from tests.cluster.server import Connection
 
 REKEY_BY_HAND = """
@@ -25,7 +25,7 @@ DRY_RUN = "SELECT * FROM timeflake_rekey_all_plan('sheet')"
 RUN = "SELECT * FROM timeflake_rekey_all('sheet')"
 
 
-def rekey(bench: Bench) -> Iterator[Result]:
+def rekey(bench: Bench) -> Iterator[Answer]:
     def on_new_tables(parents: int, sql: str) -> float:
         bench.db.execute(f"""
             DROP TABLE IF EXISTS parents, children, map;
@@ -40,12 +40,15 @@ def rekey(bench: Bench) -> Iterator[Result]:
         return elapsed_ms(bench.db, sql)
 
     call = "SELECT timeflake_rekey('parents', 'created_at', map_table => 'map')"
+    results = []
     for parents, rounds in [(100_000, bench.rounds), (1_000_000, bench.few_rounds)]:
         contenders = {
             "the statements by hand": partial(on_new_tables, parents, REKEY_BY_HAND),
             "timeflake_rekey()": partial(on_new_tables, parents, call),
         }
-        yield race(f"Rekey {parents:,} parents with two children each", contenders, rounds)
+        results.append(race(f"{parents:,} rows, with two references each", contenders, rounds))
+    sentence = f"For a million rows, it {results[1].verdict('timeflake_rekey()')} the same statements by hand."
+    yield Answer("How long does the rekey of one table take?", sentence, results)
 
 
 @dataclass
@@ -74,13 +77,16 @@ class Application:
         ]
 
     def create(self, db: Connection) -> None:
-        db.execute("CREATE EXTENSION timeflake; CREATE SCHEMA app")
+        db.execute("""CREATE EXTENSION timeflake;
+                      CREATE SCHEMA app;
+                      CREATE FUNCTION uuidv4_for(t int, n int) RETURNS uuid IMMUTABLE
+                        RETURN overlay(overlay(md5(t || '.' || n) PLACING '4' FROM 13) PLACING '8' FROM 17)::uuid""")
         for table in range(self.tables):
             parents = self.parents(table)
-            references = "".join(f", md5('{parent}.' || n % {self.rows})::uuid AS r{parent}" for parent in parents)
+            references = "".join(f", uuidv4_for({parent}, n % {self.rows}) AS r{parent}" for parent in parents)
             db.execute(f"""
                 CREATE TABLE app.t{table} AS
-                SELECT md5('{table}.' || n)::uuid AS id, timestamptz '2024-01-01Z' + n * interval '1 min' AS created_at,
+                SELECT uuidv4_for({table}, n) AS id, timestamptz '2024-01-01Z' + n * interval '1 min' AS created_at,
                        'Name ' || n AS name, jsonb_build_object('n', n) AS details {references}
                 FROM generate_series(0, {self.rows * (10 if table == self.hub else 1) - 1}) n;
                 ALTER TABLE app.t{table} ADD PRIMARY KEY (id)""")
@@ -115,7 +121,7 @@ def private_mb(db: Connection) -> float:
     return int(status.split("RssAnon:")[1].split()[0]) / 1024
 
 
-def database(bench: Bench) -> Iterator[Result]:
+def database(bench: Bench) -> Iterator[Answer]:
     notes: dict[str, str] = {}
 
     def on_a_copy(template: str, name: str, sql: str) -> float:
@@ -135,21 +141,33 @@ def database(bench: Bench) -> Iterator[Result]:
         "ten times the tables": Application(1300, 1000),
         "ten times the rows": Application(130, 10_000),
     }
-    for number, application in enumerate(applications.values()):
-        bench.db.execute(f"CREATE DATABASE app{number}")
-        with bench.server.connect(f"app{number}") as db:
+    for place, application in enumerate(applications.values()):
+        bench.db.execute(f"CREATE DATABASE app{place}")
+        with bench.server.connect(f"app{place}") as db:
             application.create(db)
 
-    work = {
-        "one pass by hand": applications["130 tables"].by_hand(),
-        "timeflake_rekey_all()": RUN,
-        "survey and dry run": f"DROP TABLE sheet; {SURVEY}; {DRY_RUN}",
-    }
-    contenders = {name: partial(on_a_copy, "app0", name, sql) for name, sql in work.items()}
-    yield replace(race("Migrate 130 tables", contenders, bench.rounds), notes=notes)
+    for template, application, rounds in [
+        ("app2", applications["ten times the rows"], bench.few_rounds),
+        ("app0", applications["130 tables"], bench.rounds),
+    ]:
+        work = {
+            "one pass by hand": application.by_hand(),
+            "timeflake_rekey_all()": RUN,
+            "survey and dry run": f"DROP TABLE sheet; {SURVEY}; {DRY_RUN}",
+        }
+        size = f"130 tables of {application.rows:,} rows"
+        result = race(size, {name: partial(on_a_copy, template, name, sql) for name, sql in work.items()}, rounds)
+        sentence = (
+            f"The run, which is the downtime, {result.verdict('timeflake_rekey_all()')} one pass by hand. "
+            f"The preparation {result.verdict('survey and dry run')} that pass."
+        )
+        yield Answer(f"How long does the rekey of {size} take?", sentence, [replace(result, notes=dict(notes))])
 
     everything = f"DROP TABLE sheet; {SURVEY}; {DRY_RUN}; {RUN}"
     contenders = {name: partial(on_a_copy, f"app{n}", name, everything) for n, name in enumerate(applications)}
-    yield replace(race("Survey, dry run and run a larger database", contenders, 1), notes=notes)
-    for number in range(len(applications)):
-        bench.db.execute(f"DROP DATABASE app{number}")
+    result = replace(race("Survey, dry run and run", contenders, 1), notes=notes)
+    by_tables, by_rows = (number(result.ratio(f"ten times the {part}")) for part in ["tables", "rows"])
+    sentence = f"Ten times the tables take {by_tables} times as long, and ten times the rows {by_rows} times."
+    yield Answer("How does that grow, from 130 tables of 1,000 rows?", sentence, [result])
+    for place in range(len(applications)):
+        bench.db.execute(f"DROP DATABASE app{place}")

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 from tests.cluster.server import Connection, Server
 
@@ -43,11 +44,31 @@ class Result:
         first = next(iter(self.samples.values()))
         return statistics.median(own / other for own, other in zip(self.samples[name], first, strict=True))
 
+    def verdict(self, name: str) -> str:
+        """How a contender compares with the first, to stand between their names."""
+        ratio = self.ratio(name)
+        if 0.97 < ratio < 1.03:
+            return "takes about as long as"
+        return f"takes {number(ratio)} times as long as" if ratio > 1 else f"is {number(1 / ratio)} times as fast as"
+
+
+@dataclass
+class Answer:
+    """One result is shown as a ranking. Several, of two contenders each, are shown a row each."""
+
+    question: str
+    sentence: str
+    results: list[Result]
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 10 else f"{value:.2f}"
+
 
 def race(title: str, contenders: Mapping[str, Contender], rounds: int, unit: str = "ms") -> Result:
     names = list(contenders)
     samples: dict[str, list[float]] = {name: [] for name in names}
-    print(f"{title} ({rounds} rounds) ", end="", file=sys.stderr, flush=True)
+    print(f"    {title} ({rounds} rounds) ", end="", file=sys.stderr, flush=True)
     for number in range(rounds):
         for name in reversed(names) if number % 2 else names:
             samples[name].append(contenders[name]())
@@ -60,6 +81,14 @@ def elapsed_ms(db: Connection, sql: str) -> float:
     start = time.perf_counter()
     db.execute(sql)
     return (time.perf_counter() - start) * 1000
+
+
+def queries(bench: Bench, title: str, template: str, expressions: list[str]) -> Result:
+    """Races one query, with each expression in the place of {}."""
+    contenders = {each: partial(elapsed_ms, bench.db, template.replace("{}", each)) for each in expressions}
+    for warm_up in contenders.values():
+        warm_up()
+    return race(title, contenders, bench.rounds * 3)
 
 
 def start_server(shared_buffers: str = "2GB") -> Server:

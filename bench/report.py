@@ -7,29 +7,48 @@ from pathlib import Path
 import matplotlib
 from matplotlib.figure import Figure
 
-from bench.race import Result
+from bench.race import Answer, Result, number
 
 START, END = "<!-- results -->\n", "<!-- /results -->\n"
-HEADER = "| Work | Contender | Median | Lowest to highest | Time ratio | |\n|---|---|--:|--:|--:|---|\n"
 
 
-def number(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 10 else f"{value:.2f}"
+def section(answer: Answer) -> str:
+    rows = ranking(answer.results[0]) if len(answer.results) == 1 else pairs(answer.results)
+    table = "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    return f"### {answer.question}\n\n{answer.sentence}\n\n{table}\n"
 
 
-def rows(result: Result) -> str:
-    lines = []
-    for place, (name, samples) in enumerate(result.samples.items()):
-        cells = [
-            "" if place else result.title,
-            f"`{name}`" if re.search("[(:]", name) else name,
-            f"{number(result.median(name))} {result.unit}",
-            f"{number(min(samples))} to {number(max(samples))}",
-            number(result.ratio(name)),
-            result.notes.get(name, ""),
-        ]
-        lines.append(f"| {' | '.join(cells)} |\n")
-    return "".join(lines)
+def ranking(result: Result) -> list[list[str]]:
+    rows = [[result.title, "Time", "Lowest to highest", "Time ratio", "Note"], ["---", "--:", "--:", "--:", "---"]]
+    for name, samples in result.samples.items():
+        spread = f"{time(min(samples), result.unit)} to {time(max(samples), result.unit)}"
+        rows.append([label(name), median(result, name), spread, ratio(result, name), result.notes.get(name, "")])
+    return rows if result.notes else [row[:-1] for row in rows]
+
+
+def pairs(results: list[Result]) -> list[list[str]]:
+    rows = [["Work", "Baseline", "Time", "Contender", "Time", "Time ratio"], ["---", "---", "--:", "---", "--:", "--:"]]
+    for result in results:
+        first, second = result.samples
+        times = [label(first), median(result, first), label(second), median(result, second)]
+        rows.append([result.title, *times, ratio(result, second)])
+    return rows
+
+
+def label(name: str) -> str:
+    return f"`{name}`" if re.search("[(:_]", name) else name
+
+
+def median(result: Result, name: str) -> str:
+    return time(result.median(name), result.unit)
+
+
+def time(amount: float, unit: str) -> str:
+    return f"{number(amount * 1000)} µs" if unit == "ms" and amount < 1 else f"{number(amount)} {unit}"
+
+
+def ratio(result: Result, name: str) -> str:
+    return f"{result.ratio(name):.2g}" if result.ratio(name) < 0.1 else number(result.ratio(name))
 
 
 def machine() -> str:
@@ -38,9 +57,9 @@ def machine() -> str:
     return f"{os.cpu_count()} cores of {processor[1] if processor else os.uname().machine}, {memory:.0f} GiB of memory"
 
 
-def write_table(page: Path, heading: str, results: list[Result]) -> None:
+def write_page(page: Path, text: str) -> None:
     before, rest = page.read_text().split(START)
-    page.write_text(f"{before}{START}{heading}\n\n{HEADER}{''.join(map(rows, results))}{END}{rest.split(END)[1]}")
+    page.write_text(f"{before}{START}{text}{END}{rest.split(END)[1]}")
 
 
 def write_chart(path: Path, results: list[Result]) -> None:
@@ -51,7 +70,7 @@ def write_chart(path: Path, results: list[Result]) -> None:
         names = sorted(result.samples, key=result.median, reverse=True)
         medians = [result.median(name) for name in names]
         drawn = axes.barh(names, medians, color=["#1f6feb" if "timeflake" in name else "#9aa4af" for name in names])
-        axes.bar_label(drawn, [f"{number(median)} {result.unit}" for median in medians], padding=4)
+        axes.bar_label(drawn, [median(result, name) for name in names], padding=4)
         axes.set_title(f"{result.title} (shorter is faster)", loc="left", fontweight="bold", fontsize=11)
         axes.set(xticks=[], xlim=(0, max(medians) * 1.18), frame_on=False)
         axes.tick_params(length=0)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from bench.race import Bench, Result, elapsed_ms, race, start_server
+from bench.race import Answer, Bench, Result, elapsed_ms, race, start_server
 from tests.cluster.server import Connection, run, value
 
 IDENTITY = "bigint identity"
@@ -16,8 +16,9 @@ def create_keyed(db: Connection, generator: str) -> None:
     db.execute("CHECKPOINT")
 
 
-def bulk(db: Connection, title: str, rows: int, generators: list[str], rounds: int) -> Result:
-    notes = {}
+def bulk(db: Connection, title: str, rows: int, generators: list[str], rounds: int) -> tuple[Result, dict[str, int]]:
+    """The times, and the size of each generator's index."""
+    notes, sizes = {}, {}
 
     def insert(generator: str) -> float:
         create_keyed(db, generator)
@@ -26,29 +27,53 @@ def bulk(db: Connection, title: str, rows: int, generators: list[str], rounds: i
         wal = value(db, "SELECT pg_current_wal_insert_lsn() - %s::pg_lsn", start)
         [(size, density)] = db.execute("SELECT index_size, avg_leaf_density FROM pgstatindex('keyed_pkey')")
         notes[generator] = f"index {size / 1e6:,.0f} MB, leaves {density:.0f}% full, WAL {float(wal) / 1e6:,.0f} MB"
+        sizes[generator] = size
         return time
 
     db.execute("CREATE EXTENSION IF NOT EXISTS pgstattuple")
     result = race(title, {each: partial(insert, each) for each in generators}, rounds)
     result.notes = notes
-    return result
+    return result, sizes
 
 
-def insert(bench: Bench) -> Iterator[Result]:
-    generators = ["timeflake_monotonic()", "timeflake()", "uuidv7()", "gen_random_uuid()", *bench.generators, IDENTITY]
-    yield bulk(bench.db, "Insert 2M rows into a primary key", 2_000_000, generators, bench.rounds)
+def insert(bench: Bench) -> Iterator[Answer]:
+    ours = ["timeflake()", "timeflake_monotonic()", "timeflake_monotonic_uuidv7()"]
+    generators = ["uuidv7()", "gen_random_uuid()", *ours, *bench.generators, IDENTITY]
+    result, sizes = bulk(bench.db, "Insert 2 million rows", 2_000_000, generators, bench.rounds)
+    sentence = (
+        f"`timeflake()` {result.verdict('timeflake()')} `uuidv7()`, but leaves an index "
+        f"{sizes['timeflake()'] / sizes['uuidv7()'] - 1:.0%} larger, since its ids are unordered within a millisecond. "
+        f"`timeflake_monotonic()` has no such cost, and {result.verdict('timeflake_monotonic()')} `uuidv7()`."
+    )
+    yield Answer("How fast is a bulk load?", sentence, [result])
 
 
-def scale(bench: Bench) -> Iterator[Result]:
-    generators = ["timeflake_monotonic()", "timeflake()", "gen_random_uuid()"]
+def scale(bench: Bench) -> Iterator[Answer]:
+    generators = ["gen_random_uuid()", "timeflake()", "timeflake_monotonic()"]
     with start_server(shared_buffers="32MB") as server, server.connect() as db:
         db.execute("CREATE EXTENSION timeflake")
-        for millions in [2, 20]:
-            title = f"Insert {millions}M rows with 32 MB of shared_buffers"
-            yield bulk(db, title, millions * 1_000_000, generators, bench.few_rounds)
+        title = "Insert 5 million rows, with 32 MB of `shared_buffers`"
+        result, _ = bulk(db, title, 5_000_000, generators, bench.few_rounds)
+    sentence = f"Ordered ids touch few pages at a time, so `timeflake()` {result.verdict('timeflake()')} a UUIDv4."
+    yield Answer("What if the index outgrows the cache?", sentence, [result])
 
 
-def single_rows(bench: Bench) -> Iterator[Result]:
+def without_created_at(bench: Bench) -> Iterator[Answer]:
+    def insert_with(more: str) -> float:
+        create_keyed(bench.db, "timeflake()")
+        bench.db.execute(more)
+        return elapsed_ms(bench.db, "INSERT INTO keyed (n) SELECT generate_series(1, 1000000)")
+
+    column = (
+        "ALTER TABLE keyed ADD created_at timestamptz DEFAULT clock_timestamp(); CREATE INDEX ON keyed (created_at)"
+    )
+    contenders = {"with an indexed column": partial(insert_with, column), "the key alone": partial(insert_with, "")}
+    result = race("Insert a million rows", contenders, bench.rounds)
+    sentence = f"An insert without the column and its index {result.verdict('the key alone')} one with them."
+    yield Answer("What does dropping `created_at` save?", sentence, [result])
+
+
+def single_rows(bench: Bench) -> Iterator[Answer]:
     def per_row_us(generator: str, clients: int) -> float:
         create_keyed(bench.db, generator)
         options = ["--no-vacuum", "--protocol=prepared", "--time=2", f"--client={clients}", "--file=-"]
@@ -57,7 +82,9 @@ def single_rows(bench: Bench) -> Iterator[Result]:
         )
         return 1e6 / float(re.findall(r"tps = ([\d.]+)", report)[0])
 
-    for clients in [1, 4]:
-        generators = ["timeflake()", "uuidv7()", "gen_random_uuid()", *bench.generators]
+    for clients, who in [(1, "one client"), (4, "four clients")]:
+        generators = ["uuidv7()", "gen_random_uuid()", "timeflake()", *bench.generators]
         contenders = {each: partial(per_row_us, each, clients) for each in generators}
-        yield race(f"Single-row inserts, pgbench -c {clients}", contenders, bench.rounds, "µs a row")
+        result = race("Insert one row, with pgbench", contenders, bench.rounds, "µs")
+        sentence = f"An insert with `timeflake()` {result.verdict('timeflake()')} one with `uuidv7()`."
+        yield Answer(f"Does the generator matter for single rows, from {who}?", sentence, [result])

@@ -1,0 +1,94 @@
+"""Cases that time queries by creation time, and the planner."""
+
+import statistics
+from collections.abc import Iterator
+from functools import partial
+
+from bench.race import Answer, Bench, Result, elapsed_ms, number, race
+from tests.cluster.server import value
+
+KEY = "timeflake_timestamp(id)"
+PAGE = "(@, id) < ('2025-07-01Z', '0197c348-8800-8000-0000-000000000000') ORDER BY @ DESC, id DESC LIMIT 20"
+
+
+def create_events(bench: Bench, every: str) -> None:
+    """A million rows, from 2025 on."""
+    bench.db.execute(f"""
+        CREATE TABLE events (id uuid PRIMARY KEY, created_at timestamptz, n int);
+        INSERT INTO events SELECT timeflake_derive_uuidv7(md5(n::text)::uuid, at), at, n
+        FROM generate_series(1, 1000000) n,
+             LATERAL (SELECT timestamptz '2025-01-01Z' + n * interval '{every}') t (at)""")
+    bench.db.execute("VACUUM FREEZE ANALYZE events")
+
+
+def by_time(bench: Bench, title: str, query: str, baseline: str, repeats: int) -> Result:
+    """The query has @ for the time. One quick query would mostly time waking the client and the server."""
+
+    def repeated(time: str) -> float:
+        return statistics.median(elapsed_ms(bench.db, query.replace("@", time)) for _ in range(repeats))
+
+    return race(title, {time: partial(repeated, time) for time in [baseline, KEY]}, bench.rounds * 3)
+
+
+def window(bench: Bench) -> Iterator[Answer]:
+    create_events(bench, every="10 s")
+    query = "SELECT sum(n) FROM events WHERE @ >= timestamptz '2025-04-26 17:46:40Z' - interval '1 hour'"
+    result = by_time(bench, "Find an hour's 360 rows in a million", query, "uuid_extract_timestamp(id)", 20)
+    bench.db.execute("DROP TABLE events")
+    sentence = f"It uses the primary key, so it {result.verdict(KEY)} the same query with PostgreSQL's own function."
+    yield Answer("How fast is a query by time?", sentence, [result])
+
+
+def created_at(bench: Bench) -> Iterator[Answer]:
+    create_events(bench, every="30 s")
+    bench.db.execute("CREATE INDEX ON events (created_at); CREATE INDEX ON events (created_at, id)")
+    results = [
+        by_time(bench, title, query, "created_at", repeats)
+        for title, query, repeats in [
+            ("The newest 20 of a million rows", "SELECT * FROM events ORDER BY @ DESC LIMIT 20", 200),
+            ("The newest time, by `max`", "SELECT max(@) FROM events", 200),
+            ("A page of 20", f"SELECT * FROM events WHERE {PAGE}", 200),
+            ("One day of 347, by `::date`", "SELECT sum(n) FROM events WHERE @::date = '2025-03-01'", 5),
+        ]
+    ]
+    bench.db.execute("DROP TABLE events")
+    slowest = max(result.ratio(KEY) for result in results[:3])
+    sentence = (
+        f"Sorting and paging by the key take at most {number(slowest)} times as long as with the indexed column. "
+        f"Finding a day {results[3].verdict(KEY)} on that column, whose index cannot serve `::date`."
+    )
+    yield Answer("Can the key replace an indexed `created_at`?", sentence, results)
+
+
+def planning(bench: Bench) -> Iterator[Answer]:
+    bench.db.execute("""
+        CREATE TABLE unrelated (id int PRIMARY KEY, at timestamptz);
+        CREATE FUNCTION planning_us(query text, runs int) RETURNS float8 LANGUAGE plpgsql AS $$
+        DECLARE
+          plan json;
+          times float8[];
+        BEGIN
+          FOR run IN 1 .. runs LOOP
+            EXECUTE 'EXPLAIN (SUMMARY, FORMAT JSON) ' || query INTO plan;
+            times[run] := 1000 * (plan #>> '{0,Planning Time}')::float8;
+          END LOOP;
+          RETURN (SELECT avg(t) FROM (SELECT t FROM unnest(times) t ORDER BY t LIMIT runs * 0.9) AS undisturbed);
+        END $$""")
+
+    def plan(tables: int, first: str) -> float:
+        joins = "".join(f" LEFT JOIN unrelated t{n} ON t{n}.id = t{n - 1}.id + 1" for n in range(1, tables))
+        query = f"SELECT * FROM unrelated t0{joins} WHERE t0.id = 1 AND t0.at > now()"
+        with bench.server.connect() as connection:
+            connection.execute(f"SET join_collapse_limit = 1; {first}")
+            return float(value(connection, "SELECT planning_us(%s, %s)", query, 2000 // tables))
+
+    results = []
+    for tables in [1, 8, 64]:
+        contenders = {
+            "library not loaded": partial(plan, tables, "SELECT uuidv7()"),
+            "library loaded": partial(plan, tables, "SELECT timeflake()"),
+        }
+        results.append(race(f"Plan a query of {tables} table{'s' * (tables > 1)}", contenders, bench.rounds * 10, "µs"))
+    changes = [f"{result.ratio('library loaded') - 1:+.1%}" for result in results]
+    sentence = f"With the library loaded, their planning time changes by {', '.join(changes)}."
+    yield Answer("Do other queries pay for the planner support?", sentence, results)
