@@ -30,6 +30,16 @@ package=postgresql-$MAJOR-timeflake
 root=$scratch/debian/$package
 lay_out "$root" "usr/lib/postgresql/$MAJOR/lib" "usr/share/postgresql/$MAJOR/extension" "usr/share/$package"
 install -D -m 644 LICENSE "$root/usr/share/doc/$package/copyright"
+maintainer="${DEBFULLNAME:-The timeflake contributors} <${DEBEMAIL:-timeflake@example.org}>"
+[[ -n ${DEBEMAIL:-} ]] || say "The .deb names no real maintainer. To publish it, set DEBFULLNAME and DEBEMAIL."
+gzip -9n <CHANGELOG.md >"$root/usr/share/doc/$package/NEWS.gz"
+gzip -9n >"$root/usr/share/doc/$package/changelog.gz" <<EOF
+$package ($VERSION) unstable; urgency=medium
+
+  * Release $VERSION. NEWS.gz lists the changes.
+
+ -- $maintainer  $(date -R -d "@${SOURCE_DATE_EPOCH:-$(date +%s)}")
+EOF
 mkdir "$root/DEBIAN"
 # dpkg-shlibdeps insists on a source package's control file, though it may be empty.
 touch "$scratch/debian/control"
@@ -38,7 +48,7 @@ cat >"$root/DEBIAN/control" <<EOF
 Package: $package
 Version: $VERSION
 Architecture: $(dpkg --print-architecture)
-Maintainer: The timeflake contributors
+Maintainer: $maintainer
 Section: database
 Priority: optional
 Depends: postgresql-$MAJOR, ${libraries#shlibs:Depends=}

@@ -14,8 +14,8 @@ jobs:
       MAJOR: ${{ matrix.major }}
       PG_CONFIG: /usr/lib/postgresql/${{ matrix.major }}/bin/pg_config
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/cache@v4
+      - uses: actions/checkout@v7
+      - uses: actions/cache@v5
         with:
           path: ~/.cache/timeflake/tools
           key: tools-${{ hashFiles('Cargo.toml') }}
@@ -24,7 +24,7 @@ jobs:
           sudo /usr/share/postgresql-common/pgdg/apt.postgresql.org.sh -y
           sudo apt-get install -y "postgresql-$MAJOR" "postgresql-server-dev-$MAJOR"
       - run: make lint test package
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: packages-${{ matrix.major }}
           path: dist

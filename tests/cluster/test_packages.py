@@ -32,12 +32,14 @@ def installed(bindir, library, extension):
 
 
 def test_both_packages_work_on_a_clean_server(tmp_path):
-    run("make", "package", cwd=ROOT)
+    run("make", "package", "DEBFULLNAME=Release Team", "DEBEMAIL=releases@example.org", cwd=ROOT)
     with clean_server() as server:
         db = Database(server)
         [deb] = ROOT.glob(f"dist/postgresql-{db.major}-timeflake_{VERSION}_*.deb")
         [tarball] = ROOT.glob(f"dist/timeflake-{VERSION}-pg{db.major}-*.tar.gz")
         assert run("dpkg-deb", "--field", deb, "Depends").startswith(f"postgresql-{db.major}, libc6 (>= ")
+        assert run("dpkg-deb", "--field", deb, "Maintainer") == "Release Team <releases@example.org>\n"
+        run("lintian", "--fail-on=error", deb)
         run("sha256sum", "--check", f"{tarball}.sha256", cwd=tarball.parent)
         run("dpkg-deb", "--extract", deb, tmp_path)
         run("tar", "-xf", tarball, "--strip-components=1", "-C", tmp_path)
@@ -65,6 +67,20 @@ def test_a_clone_installs_and_uninstalls(tmp_path):
     assert Path(f"{root}{run(os.environ['PG_CONFIG'], '--pkglibdir').strip()}/timeflake.so").exists()
     run("make", "uninstall", f"DESTDIR={root}", cwd=clone)
     assert [path for path in root.rglob("*") if path.is_file()] == []
+
+
+@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
+def test_pgxn_installs_and_loads_an_archive(tmp_path, new_database):
+    archive, root, db = tmp_path / f"timeflake-{VERSION}.zip", tmp_path / "root", new_database()
+    run("git", "archive", f"--prefix=timeflake-{VERSION}/", "--output", archive, "HEAD", cwd=ROOT)
+    env = {**os.environ, "DESTDIR": str(root)}
+    run("pgxn", "install", "--nosudo", "--pg_config", os.environ["PG_CONFIG"], archive, env=env)
+    assert {path.name for path in root.rglob("timeflake*") if path.is_file()} == FILES
+
+    # It loads only if "provides" in META.json names a file that ends in .sql.
+    server = ["--pg_config", db.server.bindir / "pg_config", "--host", db.server.home, "--username", "postgres"]
+    run("pgxn", "load", *server, "--dbname", db.name, "--yes", archive)
+    assert db.value("SELECT extversion FROM pg_extension WHERE extname = 'timeflake'") == VERSION
 
 
 def test_make_names_what_is_missing_and_installs_nothing(tmp_path):
