@@ -4,10 +4,12 @@ What follows `-- => ` in a block must be a line of its output. Blocks that need 
 server or another extension are marked pgsql, and tested elsewhere.
 """
 
+import contextlib
 import os
 import re
 import sys
 
+import psycopg
 import pytest
 
 from tests.cluster.server import run
@@ -50,3 +52,15 @@ def test_the_reference_names_every_function(db):
 def test_the_demo(db):
     db.run("DROP EXTENSION timeflake")
     assert "events_pkey" in db.psql((ROOT / "scripts/demo.sql").read_text())
+
+
+def test_the_reference_lists_every_sqlstate():
+    sql = "".join(path.read_text() for path in ROOT.glob("sql/*/*.sql"))
+    rust = "".join(path.read_text() for path in ROOT.glob("src/**/*.rs"))
+    names = re.findall(r"RAISE (\w+) USING", sql) + re.findall(r"'([a-z]+(?:_[a-z]+)+)'", sql)
+    codes = set()
+    for name in names + re.findall(r"ERRCODE_(\w+)", rust):
+        with contextlib.suppress(KeyError):
+            codes.add(psycopg.errors.lookup(name.upper()).sqlstate)
+    reference = (ROOT / "docs/reference.md").read_text()
+    assert len(codes) > 25 and sorted(code for code in codes if f"| `{code}` |" not in reference) == []

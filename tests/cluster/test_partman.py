@@ -1,4 +1,4 @@
-"""The calls that pg_partman 5.2 makes. pg_partman itself is not run."""
+"""The calls that pg_partman 5.2 and later make for the documented create_parent. pg_partman itself is not run."""
 
 
 def test_encoder_and_decoder(new_database, edition):
