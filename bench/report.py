@@ -64,10 +64,12 @@ def write_page(page: Path, text: str) -> None:
 
 def write_chart(path: Path, results: list[Result]) -> None:
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "timeflake"})
-    bars = [len(result.samples) for result in results]
+    # Reading the clock makes no id, which a bar cannot say.
+    charted = [[name for name in result.samples if name != "clock_timestamp()"] for result in results]
+    bars = [len(names) for names in charted]
     figure = Figure(figsize=(8, 0.3 * sum(bars) + 0.6 * len(bars)), layout="constrained")
-    for axes, result in zip(figure.subplots(len(results), height_ratios=bars), results, strict=True):
-        names = sorted(result.samples, key=result.median, reverse=True)
+    for axes, result, names in zip(figure.subplots(len(results), height_ratios=bars), results, charted, strict=True):
+        names.sort(key=result.median, reverse=True)
         medians = [result.median(name) for name in names]
         drawn = axes.barh(names, medians, color=["#1f6feb" if "timeflake" in name else "#9aa4af" for name in names])
         axes.bar_label(drawn, [median(result, name) for name in names], padding=4)
