@@ -62,5 +62,7 @@ def test_the_reference_lists_every_sqlstate():
     for name in names + re.findall(r"ERRCODE_(\w+)", rust):
         with contextlib.suppress(KeyError):
             codes.add(psycopg.errors.lookup(name.upper()).sqlstate)
+    # Two codes are named null_value_not_allowed. PL/pgSQL takes the first, and psycopg the last.
+    codes = codes - {"39004"} | {"22004"}
     reference = (ROOT / "docs/reference.md").read_text()
     assert len(codes) > 25 and sorted(code for code in codes if f"| `{code}` |" not in reference) == []

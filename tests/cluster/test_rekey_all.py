@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.cluster.support import as_superuser, findings, raises, rekey, snapshot
+from tests.cluster.support import KEYED, as_superuser, findings, raises, rekey, snapshot
 
 CALL = "timeflake_rekey_all('sheet', fallback_time => '2020-01-01Z', time_zone => 'UTC')"
 UNDO = "timeflake_rekey_all('sheet', undo => true)"
@@ -186,3 +186,12 @@ def test_a_key_without_a_time_needs_a_fallback(app):
     assert [blocker.split(".")[1] for blocker in findings(app, "blocker", call)] == ["tags"]
     with raises("22004", "fallback_time"):
         rekey(app, call)
+
+
+def test_only_rows_whose_key_is_in_the_map_are_written(owner):
+    owner.run(f"""CREATE TABLE t ({KEYED.replace(" at ", " created_at ")}, parent uuid REFERENCES t);
+                  INSERT INTO t VALUES (DEFAULT), (timeflake('2024-01-01Z'));
+                  CREATE TABLE sheet AS SELECT * FROM timeflake_survey()""")
+    assert rekey(owner, "timeflake_rekey_all('sheet')") == {"t": 1}
+    owner.run("INSERT INTO t VALUES ('f47ac10b-58cc-4372-a567-0e02b2c3d479')")
+    assert rekey(owner, "timeflake_rekey_all('sheet', undo => true)") == {"t": 1}
