@@ -80,21 +80,38 @@ BEGIN
     FROM unnest(maps) AS map);
 END $$;
 
+-- A query for each id of the keys, once, with its own_time and the created_at that counts.
+-- It keeps the order of the rows, so that the updates read the map page by page.
+CREATE FUNCTION _timeflake_dated_ids(job _timeflake_job) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  key_rows CONSTANT text := format(
+    'SELECT id, own_time, coalesce(own_time, %s) AS created_at FROM (%s) r',
+    "@home@"._timeflake_fallback(job), "@home@"._timeflake_all_key_rows(job));
+BEGIN
+  IF cardinality(job.keys) = 1 THEN
+    RETURN key_rows;
+  END IF;
+  -- Of several keys that hold an id, the earliest time counts. That is rare, and counting the ids
+  -- takes a fifth of the time of grouping them.
+  RETURN format(
+    'WITH key_rows AS NOT MATERIALIZED (%s), '
+    'counted AS (SELECT pg_catalog.count(id) OPERATOR(pg_catalog.>) pg_catalog.count(DISTINCT id) '
+    'AS has_repeats FROM key_rows) '
+    'SELECT * FROM key_rows WHERE NOT (SELECT has_repeats FROM counted) '
+    'UNION ALL '
+    '(SELECT id, pg_catalog.min(own_time), pg_catalog.min(created_at) '
+    'FROM (SELECT *, pg_catalog.row_number() OVER () AS place '
+    'FROM key_rows WHERE (SELECT has_repeats FROM counted)) numbered '
+    'GROUP BY id ORDER BY pg_catalog.min(place))',
+    key_rows);
+END $$;
+
 -- A query for the old and new ids that no map has yet.
 CREATE FUNCTION _timeflake_new_pairs(job _timeflake_job) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   maps CONSTANT regclass[] := "@home@"._timeflake_maps(job);
-  fallback CONSTANT text := "@home@"._timeflake_fallback(job);
-  -- Of several keys that hold an id, the earliest time counts. One key holds it once.
-  -- The map keeps the order of the rows, so that the updates read it page by page.
-  ids CONSTANT text := CASE cardinality(job.keys)
-    WHEN 1 THEN 'SELECT id, own_time, coalesce(own_time, %s) AS created_at FROM (%s) r'
-    ELSE 'SELECT id, pg_catalog.min(own_time) AS own_time, '
-         'pg_catalog.min(coalesce(own_time, %s)) AS created_at '
-         'FROM (SELECT *, pg_catalog.row_number() OVER () AS place FROM (%s) r) numbered '
-         'GROUP BY id ORDER BY pg_catalog.min(place)'
-  END;
   pairs text;
 BEGIN
   pairs := format(
@@ -102,8 +119,8 @@ BEGIN
     'WHERE %1$I._timeflake_is_old(k.id, k.own_time, %4$s)',
     "@home@"._timeflake_schema(),
     CASE WHEN job.uuidv7 THEN 'timeflake_derive_uuidv7' ELSE 'timeflake_derive' END,
-    format(ids, fallback, "@home@"._timeflake_all_key_rows(job)),
-    fallback);
+    "@home@"._timeflake_dated_ids(job),
+    "@home@"._timeflake_fallback(job));
   IF cardinality(maps) = 0 THEN
     RETURN pairs;
   END IF;
