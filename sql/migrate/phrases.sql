@@ -155,14 +155,15 @@ DECLARE
     FROM unnest(job.other_maps) AS map);
   wanted text;
 BEGIN
-  wanted := format('SELECT * FROM (%s) o WHERE EXISTS '
-                   '(SELECT 1 FROM (%s) k WHERE k.id OPERATOR(pg_catalog.=) o.old_id)',
+  -- Citus refuses EXISTS here.
+  wanted := format('SELECT * FROM (%s) o '
+                   'WHERE o.old_id OPERATOR(pg_catalog.=) ANY (SELECT id FROM (%s) k)',
                    other_pairs, keys);
   IF cardinality(job.holders) > 0 THEN
     wanted := wanted || format(
       ' UNION ALL SELECT * FROM (%s) o '
-      'WHERE EXISTS (SELECT 1 FROM (%s) k WHERE k.id OPERATOR(pg_catalog.=) o.new_id) '
-      'AND EXISTS (SELECT 1 FROM (%s) h WHERE h.id OPERATOR(pg_catalog.=) o.old_id)',
+      'WHERE o.new_id OPERATOR(pg_catalog.=) ANY (SELECT id FROM (%s) k) '
+      'AND o.old_id OPERATOR(pg_catalog.=) ANY (SELECT id FROM (%s) h)',
       other_pairs, keys, "@home@"._timeflake_held_ids(job));
   END IF;
   RETURN format('SELECT DISTINCT ON (old_id) old_id, new_id FROM (%s) p WHERE NOT %s AND NOT %s',
