@@ -143,6 +143,14 @@ BEGIN
     FROM unnest(job.holders) AS h);
 END $$;
 
+-- A query for the pairs of all other maps.
+CREATE FUNCTION _timeflake_other_pairs(job _timeflake_job) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN (SELECT string_agg('SELECT old_id, new_id FROM ' || map::text, ' UNION ALL ')
+          FROM unnest(job.other_maps) AS map);
+END $$;
+
 -- A query for the pairs to take over from other maps, so that an old id has one new id: where a
 -- key still has the old id, and where a key has the new one but a holder was left behind.
 CREATE FUNCTION _timeflake_borrowed_pairs(job _timeflake_job) RETURNS text
@@ -150,9 +158,7 @@ CREATE FUNCTION _timeflake_borrowed_pairs(job _timeflake_job) RETURNS text
 DECLARE
   own_map CONSTANT regclass[] := array_remove(ARRAY[job.existing_map], NULL);
   keys CONSTANT text := "@home@"._timeflake_all_key_rows(job);
-  other_pairs CONSTANT text := (
-    SELECT string_agg('SELECT old_id, new_id FROM ' || map::text, ' UNION ALL ')
-    FROM unnest(job.other_maps) AS map);
+  other_pairs CONSTANT text := "@home@"._timeflake_other_pairs(job);
   wanted text;
 BEGIN
   -- Citus refuses EXISTS here.
@@ -192,32 +198,39 @@ BEGIN
                                             'new_id'::name, 'k'::name, 'id'::name));
 END $$;
 
--- A query for those ids in the array $1 that a readable key or a map has, and whether each is old.
+-- A query for those ids in the array $1 that a readable key has or had, and whether each is old.
 CREATE FUNCTION _timeflake_known_ids(job _timeflake_job) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  maps CONSTANT regclass[] := "@home@"._timeflake_readable_maps(job);
+  given CONSTANT text := 'pg_catalog.unnest($1) s (id)';
+  -- A survey has no map of its own, and reports the old ids of all.
+  is_survey CONSTANT boolean := job.map_name IS NULL;
+  whole_maps CONSTANT regclass[] := ARRAY(
+    SELECT map FROM unnest("@home@"._timeflake_readable_maps(job)) AS map
+    WHERE is_survey OR map = job.existing_map);
+  -- Going back, the ids to change are those that the map gave out.
+  side CONSTANT name := CASE WHEN job.undo THEN 'new_id' ELSE 'old_id' END;
   keys CONSTANT text := (
     SELECT string_agg("@home@"._timeflake_key_rows(k, job.time_zone), ' UNION ALL ')
     FROM unnest(job.keys) AS k
     WHERE "@home@"._timeflake_is_readable(k.relation::oid));
-  in_maps CONSTANT text := format(
-    'SELECT s.id, true FROM pg_catalog.unnest($1) s (id) WHERE %s',
-    "@home@"._timeflake_in_maps(maps, 'old_id'::name, 's'::name, 'id'::name));
+  known text := format('SELECT s.id, true FROM %s WHERE %s', given,
+                       "@home@"._timeflake_in_maps(whole_maps, side, 's'::name, 'id'::name));
 BEGIN
-  IF job.undo THEN
-    -- Going back, the ids to change are those that the job's map gave out.
-    RETURN 'SELECT s.id, true FROM pg_catalog.unnest($1) s (id) WHERE '
-           || "@home@"._timeflake_in_maps(ARRAY(SELECT map FROM unnest(maps) AS map
-             WHERE map = job.existing_map),
-                                          'new_id'::name, 's'::name, 'id'::name);
-  ELSIF keys IS NULL THEN
-    RETURN in_maps;
+  IF job.undo OR keys IS NULL THEN
+    RETURN known;
   END IF;
-  RETURN format(
-    'SELECT k.id, %s FROM pg_catalog.unnest($1) s (id) '
-    'JOIN (%s) k ON k.id OPERATOR(pg_catalog.=) s.id UNION ALL %s',
-    "@home@"._timeflake_will_change(job), keys, in_maps);
+  known := known || format(
+    ' UNION ALL SELECT k.id, %s FROM %s JOIN (%s) k ON k.id OPERATOR(pg_catalog.=) s.id',
+    "@home@"._timeflake_will_change(job), given, keys);
+  IF is_survey OR cardinality(job.other_maps) = 0 THEN
+    RETURN known;
+  END IF;
+  -- Of other maps, a run takes over only what they gave to its own keys.
+  RETURN known || format(
+    ' UNION ALL SELECT s.id, true FROM %s JOIN (%s) o ON o.old_id OPERATOR(pg_catalog.=) s.id '
+    'JOIN (%s) k ON k.id OPERATOR(pg_catalog.=) o.new_id',
+    given, "@home@"._timeflake_other_pairs(job), keys);
 END $$;
 
 -- The new value of a column of the row t. For a uuid, the lookup gives its new id. For other types

@@ -35,6 +35,17 @@ def test_columns_that_hold_the_ids(keyed):
     assert named == [f"public.loose.{name}" for name in "digits document id list padded raw texts".split()]
 
 
+def test_a_column_left_behind_concerns_only_the_key_whose_ids_it_holds(keyed):
+    keyed.run(f"""CREATE TABLE loose AS SELECT id FROM t;
+                  CREATE TABLE unrelated ({KEYED});
+                  INSERT INTO unrelated DEFAULT VALUES""")
+    rekey(keyed)
+    assert warnings_of_both(keyed, "timeflake_rekey('unrelated', 'at')") == []
+    for map_table in ["t_timeflake_map", "another_map"]:
+        [warning] = warnings_of_both(keyed, f"timeflake_rekey('t', 'at', map_table => '{map_table}')")
+        assert "Column public.loose.id seems to hold these ids" in warning
+
+
 def test_the_run_looks_before_it_locks(keyed):
     keyed.run("CREATE TABLE loose AS SELECT id FROM t")
     with keyed.connect() as reader, reader.transaction():
