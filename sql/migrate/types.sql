@@ -5,7 +5,7 @@
 --                       trial.sql (the rows as they will be), server.sql and extensions.sql;
 --                       warnings.sql, with holders.sql, sample.sql and definitions.sql
 --   write the steps     steps.sql, map.sql, privileges.sql and suspend.sql, from the phrases of
---                       phrases.sql and text.sql
+--                       phrases.sql, pairs.sql and text.sql
 --   run them            run.sql, over the net of net.sql
 --
 -- interface.sql has the public functions, and survey.sql and adopt.sql do the rest of their work.
