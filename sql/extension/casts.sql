@@ -16,16 +16,16 @@ BEGIN
     SELECT source, target, converter, c.castfunc AS existing
     FROM (VALUES ('uuid'::regtype, 'timestamptz'::regtype, 'timeflake_timestamp'),
                  ('uuid', 'numeric', 'timeflake_to_numeric'),
-                 ('numeric', 'uuid', 'timeflake_from_numeric'))
-                   AS casts (source, target, function_name)
+                 ('numeric', 'uuid', 'timeflake_from_numeric')
+         ) AS casts (source, target, function_name)
     JOIN pg_extension e ON e.extname = 'timeflake'
-    CROSS JOIN to_regprocedure(format('%s.%s(%s)',
-      e.extnamespace::regnamespace, function_name, source)) AS converter
+    CROSS JOIN to_regprocedure(format('%s.%s(%s)', e.extnamespace::regnamespace,
+                                      function_name, source)) AS converter
     LEFT JOIN pg_cast c ON c.castsource = source AND c.casttarget = target
   LOOP
     IF wanted.existing IS NULL THEN
       EXECUTE format('CREATE CAST (%s AS %s) WITH FUNCTION %s',
-        wanted.source, wanted.target, wanted.converter);
+                     wanted.source, wanted.target, wanted.converter);
     ELSIF wanted.existing <> wanted.converter THEN
       RAISE duplicate_object USING
         MESSAGE = format('a cast from %s to %s already exists', wanted.source, wanted.target),

@@ -254,7 +254,8 @@ CREATE FUNCTION _timeflake_owners(tables oid[]) RETURNS oid[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN ARRAY(SELECT DISTINCT c.relowner
-    FROM unnest(tables) AS table_id JOIN pg_class c ON c.oid = table_id);
+               FROM unnest(tables) AS table_id
+               JOIN pg_class c ON c.oid = table_id);
 END $$;
 
 -- The uuid columns in the tables' primary keys. A partition's key counts as its root's.

@@ -74,8 +74,9 @@ CREATE FUNCTION _timeflake_timescale_blockers(job _timeflake_job) RETURNS SETOF 
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  SELECT 'feature_not_supported', format('hypertable %s %s', h.relation, obstacle.what),
-    obstacle.way_out
+  SELECT 'feature_not_supported',
+         format('hypertable %s %s', h.relation, obstacle.what),
+         obstacle.way_out
   FROM "@home@"._timeflake_hypertables() AS h
   CROSS JOIN LATERAL (
     SELECT 'has compressed chunks',
@@ -93,11 +94,13 @@ BEGIN
     WHERE c.oid = ANY ("@home@"._timeflake_foreign_keys(job.changing))
       AND h.relation IN (c.conrelid, c.confrelid)
     UNION ALL
-    SELECT 'has triggers, forced row security or no replica identity, which its chunks cannot set aside',
+    SELECT 'has triggers, forced row security or no replica identity, '
+           'which its chunks cannot set aside',
            'Drop the triggers, lift the forcing or set REPLICA IDENTITY FULL first.'
     WHERE ("@home@"._timeflake_suspend_triggers(ARRAY[h.relation::oid])).suspend
           || ("@home@"._timeflake_suspend_row_security(ARRAY[h.relation::oid])).suspend
-          || ("@home@"._timeflake_suspend_identities("@home@"._timeflake_family(h.relation::oid))).suspend
+          || ("@home@"._timeflake_suspend_identities(
+                "@home@"._timeflake_family(h.relation::oid))).suspend
           IS NOT NULL
   ) AS obstacle (what, way_out)
   WHERE h.relation = ANY (job.tables);

@@ -135,7 +135,8 @@ BEGIN
       WHEN 'uuid'::regtype THEN 'coalesce(%3$s, t.%2$I)'
       WHEN 'jsonb'::regtype
         THEN 'coalesce(%1$I._timeflake_replace_jsonb_ids(t.%2$I::pg_catalog.jsonb, %3$s), t.%2$I)'
-      ELSE 'coalesce(%1$I._timeflake_replace_ids(t.%2$I::pg_catalog.text, %3$s)::pg_catalog.%4$I, t.%2$I)'
+      ELSE 'coalesce(%1$I._timeflake_replace_ids(t.%2$I::pg_catalog.text, %3$s)'
+           '::pg_catalog.%4$I, t.%2$I)'
     END,
     "@home@"._timeflake_schema(), column_name, lookup,
     (SELECT t.typname FROM pg_type t WHERE t.oid = base_type));

@@ -13,8 +13,8 @@ BEGIN
     SELECT (relation, column_name)::"@home@"._timeflake_column
     FROM above
     WHERE relation IN (SELECT relation
-                       FROM above JOIN "@home@"._timeflake_partition_keys()
-                         USING (relation, column_name))
+                       FROM above
+                       JOIN "@home@"._timeflake_partition_keys() USING (relation, column_name))
     EXCEPT
     SELECT c FROM unnest(changing) AS c);
 END $$;

@@ -24,7 +24,8 @@ BEGIN
 END $$;
 
 -- The column of a row of kind key or holder. Only a key has a time column.
-CREATE FUNCTION _timeflake_sheet_column(kind text, relation regclass, column_name text, time_column text)
+CREATE FUNCTION _timeflake_sheet_column(kind text, relation regclass,
+                                        column_name text, time_column text)
   RETURNS _timeflake_key
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

@@ -33,7 +33,8 @@ BEGIN
              THEN format('%1$I = m.new_id FROM %2$s m WHERE m.old_id OPERATOR(pg_catalog.=) t.%1$I',
                          min(column_name::text), map)
              ELSE string_agg(format('%I = %s', column_name,
-                                    "@home@"._timeflake_new_value(column_name, base_type, lookup)), ', ')
+                                    "@home@"._timeflake_new_value(column_name, base_type, lookup)),
+                             ', ')
                   || ' WHERE '
                   || string_agg(shortcut || lookup || ' IS NOT NULL', ' OR '
                                 ORDER BY is_key DESC, base_type <> 'uuid'::regtype)

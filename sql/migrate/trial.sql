@@ -76,24 +76,25 @@ BEGIN
   LOOP
     mapped := ARRAY(
       SELECT c.column_name FROM unnest(job.changing) AS c
-        WHERE c.relation = rule.source
+      WHERE c.relation = rule.source
       INTERSECT
       SELECT unnest("@home@"._timeflake_inputs(rule.source, rule.columns)));
     CONTINUE WHEN cardinality(mapped) = 0 AND NOT rule.may_drift AND rule.takes_in_rows IS NOT TRUE;
     CONTINUE WHEN NOT "@home@"._timeflake_is_readable(rule.source::oid);
     IF rule.takes_in_rows THEN
-      mapped := ARRAY(SELECT c.column_name FROM unnest(job.changing) AS c WHERE c.relation = rule.source);
+      mapped := ARRAY(SELECT c.column_name FROM unnest(job.changing) AS c
+                      WHERE c.relation = rule.source);
     END IF;
 
     trial_rows := format(
-      '(WITH start AS NOT MATERIALIZED (SELECT *, tableoid, ctid FROM %s%s WHERE (%s) IS NOT FALSE) %s) t '
-      'WHERE %s',
+      '(WITH start AS NOT MATERIALIZED '
+      '(SELECT *, tableoid, ctid FROM %s%s WHERE (%s) IS NOT FALSE) %s) t WHERE %s',
       CASE WHEN rule.stays THEN 'ONLY ' END, rule.source,
       -- Rows that broke a NOT VALID check before may go on breaking it.
       CASE WHEN rule.is_set_aside THEN rule.condition ELSE 'true' END,
       "@home@"._timeflake_trial_rows(rule.source, mapped),
       coalesce(CASE WHEN rule.takes_in_rows THEN pg_get_partition_constraintdef(rule.relation) END,
-        'true'));
+               'true'));
     breaches := CASE WHEN rule.unique_key IS NULL
       THEN format('SELECT 1 FROM %s AND (%s) IS FALSE', trial_rows, rule.condition)
       ELSE format('SELECT 1 FROM %s AND %s AND ROW(%s) IS NOT NULL GROUP BY %3$s '
@@ -136,7 +137,8 @@ BEGIN
                 concat_ws(' UNION ALL ',
                           CASE WHEN NOT job.undo THEN "@home@"._timeflake_added_pairs(job) END,
                           CASE WHEN job.existing_map IS NOT NULL
-                               THEN format('SELECT old_id, new_id FROM %s m', "@home@"._timeflake_pairs(job))
+                               THEN format('SELECT old_id, new_id FROM %s m',
+                                           "@home@"._timeflake_pairs(job))
                           END),
                 trials);
 END $$;
