@@ -8,12 +8,14 @@ BEGIN
 END $$;
 
 -- Citus cannot alter a table in a transaction that has read it in parallel, or read a shard on the
--- coordinator without a connection. These settings last until the transaction ends.
+-- coordinator without a connection. It disables a trigger only under the setting that let the user
+-- create it. These settings last until the transaction ends.
 CREATE FUNCTION _timeflake_prepare_citus() RETURNS void
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   IF "@home@"._timeflake_has_extension('citus'::name) THEN
     PERFORM set_config('citus.enable_local_execution', 'off', true),
+            set_config('citus.enable_unsafe_triggers', 'on', true),
             set_config('citus.multi_shard_modify_mode', 'sequential', true);
   END IF;
 END $$;
