@@ -26,7 +26,7 @@ BEGIN
     -- The usual spellings come first, and without the slow kind of pattern.
     RETURN CASE
       WHEN form IN ('hex', 'any') AND size = 32 AND body !~ '[^0-9A-Fa-f]' THEN body::uuid
-      WHEN form <> 'any' THEN NULL
+      WHEN form <> 'any' OR size NOT BETWEEN 32 AND 45 THEN NULL
       WHEN body LIKE '________-____-____-____-____________' AND body !~ '[^0-9A-Fa-f-]'
            AND octet_length(replace(body, '-', '')) = 32 THEN body::uuid
       WHEN body ~* '^([0-9a-f]{4}-{0,1}){7}[0-9a-f]{4}$'
