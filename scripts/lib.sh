@@ -75,8 +75,10 @@ need_toolchain() {
 need_cargo_pgrx() {
   [[ $(cargo-pgrx pgrx --version 2>/dev/null) != "cargo-pgrx $PGRX_VERSION" ]] || return 0
   need_packages pkg-config libssl-dev
-  say "Building cargo-pgrx $PGRX_VERSION into $CACHE (once; up to twelve minutes)"
-  env -u CARGO_TARGET_DIR cargo install cargo-pgrx --version "$PGRX_VERSION" --locked --root "$CACHE/tools" >&2
+  say "Building cargo-pgrx $PGRX_VERSION into $CACHE (once; a few minutes)"
+  # It mostly waits for cargo, so optimizing it would only lengthen its own build.
+  env -u CARGO_TARGET_DIR CARGO_PROFILE_RELEASE_OPT_LEVEL=0 \
+    cargo install cargo-pgrx --version "$PGRX_VERSION" --locked --root "$CACHE/tools" >&2
 }
 
 # A virtual environment with the tests' Python packages, first on PATH.
