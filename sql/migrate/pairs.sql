@@ -13,9 +13,9 @@ BEGIN
     RETURN key_rows;
   END IF;
   -- Of several keys that hold an id, the earliest time counts. That is rare, and counting the ids
-  -- takes a fifth of the time of grouping them.
+  -- takes a fifth of the time of grouping them. Inlining key_rows would plan each table three times.
   RETURN format(
-    'WITH key_rows AS NOT MATERIALIZED (%s), '
+    'WITH key_rows AS MATERIALIZED (%s), '
     'counted AS (SELECT pg_catalog.count(id) OPERATOR(pg_catalog.>) pg_catalog.count(DISTINCT id) '
     'AS has_repeats FROM key_rows) '
     'SELECT * FROM key_rows WHERE NOT (SELECT has_repeats FROM counted) '
