@@ -30,7 +30,7 @@ CASES = {case.__name__: case for case in [*CHARTED, *OTHERS]}
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench.sh", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=CASES, default=list(CASES), help="run only these cases")
-    parser.add_argument("--rounds", type=int, default=8, help="for writes; other cases scale with it (default: 8)")
+    parser.add_argument("--rounds", type=int, default=6, help="for writes; other cases scale with it (default: 6)")
     parser.add_argument("--generator", action="append", default=[], metavar="SQL", help="another uuid expression")
     parser.add_argument("--setup", default="", metavar="SQL", help="runs first, such as CREATE EXTENSION pg_uuidv7")
     options = parser.parse_args()

@@ -7,13 +7,13 @@ from pathlib import Path
 from bench.race import Answer, Bench, elapsed_ms, queries, race
 from tests.cluster.server import Server
 
-SERIES = "(SELECT generate_series(1, 2000000)) g"
+SERIES = "(SELECT generate_series(1, 1000000)) g"
 GENERATORS = ["timeflake()", "timeflake_monotonic()", "timeflake_uuidv7()", "timeflake_monotonic_uuidv7()"]
 
 
 def generate(bench: Bench) -> Iterator[Answer]:
     contenders = ["uuidv7()", "gen_random_uuid()", *GENERATORS, *bench.generators, "clock_timestamp()"]
-    result = queries(bench, "Make 2 million ids", f"SELECT count({{}}) FROM {SERIES}", contenders)
+    result = queries(bench, "Make a million ids", f"SELECT count({{}}) FROM {SERIES}", contenders)
     result.notes = {"clock_timestamp()": "makes no id, and shows the cost of the query and the clock"}
     sentence = f"`timeflake()` {result.verdict('timeflake()')} `uuidv7()`."
     yield Answer("How fast are ids made?", sentence, [result])
@@ -27,9 +27,9 @@ def convert(bench: Bench) -> Iterator[Answer]:
     results = [
         queries(bench, title, f"SELECT count({{}}) FROM {table}", expressions)
         for title, table, expressions in [
-            ("The time of 2 million ids", "ids", ["uuid_extract_timestamp(id)", "timeflake_timestamp(id)"]),
-            ("2 million ids to text", "ids", ["id::text", "timeflake_to_base62(id)"]),
-            ("2 million ids from text", "texts", ["hyphenated::uuid", "timeflake_from_base62(base62)"]),
+            ("The time of a million ids", "ids", ["uuid_extract_timestamp(id)", "timeflake_timestamp(id)"]),
+            ("A million ids to text", "ids", ["id::text", "timeflake_to_base62(id)"]),
+            ("A million ids from text", "texts", ["hyphenated::uuid", "timeflake_from_base62(base62)"]),
         ]
     ]
     bench.db.execute("DROP TABLE ids, texts")
@@ -43,20 +43,20 @@ def portable(bench: Bench) -> Iterator[Answer]:
         bench.db.execute(Path(file, "timeflake-portable.sql").read_bytes())
     bench.db.execute("""RESET search_path;
                         CREATE TABLE ids AS SELECT id, timeflake_to_base62(id) AS base62, id::text AS hyphenated
-                        FROM (SELECT timeflake() AS id FROM generate_series(1, 20000)) made""")
+                        FROM (SELECT timeflake() AS id FROM generate_series(1, 10000)) made""")
     template = "SELECT count({}) FROM ids"
     calls = ["timeflake_timestamp(id)", "timeflake_to_base62(id)", "timeflake_parse(base62)"]
 
-    result = queries(bench, "Make 20,000 ids", template, ["gen_random_uuid()", "plain.timeflake()", "timeflake()"])
+    result = queries(bench, "Make 10,000 ids", template, ["gen_random_uuid()", "plain.timeflake()", "timeflake()"])
     sentence = f"Its `timeflake()`, here in the schema `plain`, {result.verdict('plain.timeflake()')} a UUIDv4."
     yield Answer("How fast does the plain-SQL edition make ids?", sentence, [result])
 
-    results = [queries(bench, "20,000 calls", template, [call, f"plain.{call}"]) for call in calls]
+    results = [queries(bench, "10,000 calls", template, [call, f"plain.{call}"]) for call in calls]
     sentence = f"Its `timeflake_to_base62` {results[1].verdict(f'plain.{calls[1]}')} the extension's."
     yield Answer("How fast does the plain-SQL edition convert ids?", sentence, results)
 
     calls = ["timeflake()", *calls[1:], "timeflake_parse(hyphenated)"]
-    results = [queries(bench, "20,000 calls", template, [f"released.{call}", f"plain.{call}"]) for call in calls]
+    results = [queries(bench, "10,000 calls", template, [f"released.{call}", f"plain.{call}"]) for call in calls]
     sentence = f"Its `timeflake_to_base62` {results[1].verdict(f'plain.{calls[1]}')} 0.1.0's, here in `released`."
     yield Answer("Is the plain-SQL edition worth updating from 0.1.0?", sentence, results)
     bench.db.execute("DROP TABLE ids")

@@ -39,15 +39,17 @@ def rekey(bench: Bench) -> Iterator[Answer]:
         bench.db.execute("CHECKPOINT")
         return elapsed_ms(bench.db, sql)
 
+    # A rekey samples every other table, so what earlier cases left would count against it.
+    bench.db.execute("DROP TABLE IF EXISTS keyed")
     call = "SELECT timeflake_rekey('parents', 'created_at', map_table => 'map')"
     results = []
-    for parents, rounds in [(100_000, bench.rounds), (1_000_000, bench.few_rounds)]:
+    for parents, rounds in [(100_000, bench.rounds), (500_000, bench.few_rounds)]:
         contenders = {
             "the statements by hand": partial(on_new_tables, parents, REKEY_BY_HAND),
             "timeflake_rekey()": partial(on_new_tables, parents, call),
         }
         results.append(race(f"{parents:,} rows, with two references each", contenders, rounds))
-    sentence = f"For a million rows, it {results[1].verdict('timeflake_rekey()')} the same statements by hand."
+    sentence = f"For half a million rows, it {results[1].verdict('timeflake_rekey()')} the same statements by hand."
     yield Answer("How long does the rekey of one table take?", sentence, results)
 
 

@@ -39,7 +39,7 @@ def bulk(db: Connection, title: str, rows: int, generators: list[str], rounds: i
 def insert(bench: Bench) -> Iterator[Answer]:
     ours = ["timeflake()", "timeflake_monotonic()", "timeflake_monotonic_uuidv7()"]
     generators = ["uuidv7()", "gen_random_uuid()", *ours, *bench.generators, IDENTITY]
-    result, sizes = bulk(bench.db, "Insert 2 million rows", 2_000_000, generators, bench.rounds)
+    result, sizes = bulk(bench.db, "Insert a million rows", 1_000_000, generators, bench.rounds)
     sentence = (
         f"`timeflake()` {result.verdict('timeflake()')} `uuidv7()`, but leaves an index "
         f"{sizes['timeflake()'] / sizes['uuidv7()'] - 1:.0%} larger, since its ids are unordered within a millisecond. "
@@ -52,8 +52,8 @@ def scale(bench: Bench) -> Iterator[Answer]:
     generators = ["gen_random_uuid()", "timeflake()", "timeflake_monotonic()"]
     with start_server(shared_buffers="32MB") as server, server.connect() as db:
         db.execute("CREATE EXTENSION timeflake")
-        title = "Insert 5 million rows, with 32 MB of `shared_buffers`"
-        result, _ = bulk(db, title, 5_000_000, generators, bench.few_rounds)
+        title = "Insert 3 million rows, with 32 MB of `shared_buffers`"
+        result, _ = bulk(db, title, 3_000_000, generators, bench.few_rounds)
     sentence = f"Ordered ids touch few pages at a time, so `timeflake()` {result.verdict('timeflake()')} a UUIDv4."
     yield Answer("What if the index outgrows the cache?", sentence, [result])
 
@@ -76,7 +76,7 @@ def without_created_at(bench: Bench) -> Iterator[Answer]:
 def single_rows(bench: Bench) -> Iterator[Answer]:
     def per_row_us(generator: str, clients: int) -> float:
         create_keyed(bench.db, generator)
-        options = ["--no-vacuum", "--protocol=prepared", "--time=2", f"--client={clients}", "--file=-"]
+        options = ["--no-vacuum", "--protocol=prepared", "--time=1", f"--client={clients}", "--file=-"]
         report = run(
             bench.server.bindir / "pgbench", *options, bench.server.dsn(), input="INSERT INTO keyed (n) VALUES (1)"
         )
