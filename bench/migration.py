@@ -39,8 +39,6 @@ def rekey(bench: Bench) -> Iterator[Answer]:
         bench.db.execute("CHECKPOINT")
         return elapsed_ms(bench.db, sql)
 
-    # A rekey samples every other table, so what earlier cases left would count against it.
-    bench.db.execute("DROP TABLE IF EXISTS keyed")
     call = "SELECT timeflake_rekey('parents', 'created_at', map_table => 'map')"
     results = []
     for parents, rounds in [(100_000, bench.rounds), (500_000, bench.few_rounds)]:
