@@ -3,6 +3,8 @@
 import argparse
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
@@ -39,20 +41,27 @@ def parse_options() -> argparse.Namespace:
     return options
 
 
-def main() -> None:
-    options = parse_options()
-    answers: dict[str, list[Answer]] = {}
-    names, start = list(dict.fromkeys(options.only)), time.monotonic()
+@contextmanager
+def new_bench(options: argparse.Namespace) -> Iterator[Bench]:
+    """A server for one case, since a rekey would sample the tables that another case left."""
     with start_server() as server, server.connect() as db:
         db.execute(f"CREATE EXTENSION timeflake; {options.setup}")
         for generator in options.generator:
             db.execute(f"SELECT ({generator})::uuid")
-        bench = Bench(server, db, options.rounds, options.generator)
-        heading = f"PostgreSQL {value(db, 'SHOW server_version')} on {report.machine()}."
-        for place, name in enumerate(names, 1):
+        yield Bench(server, db, options.rounds, options.generator)
+
+
+def main() -> None:
+    options = parse_options()
+    answers: dict[str, list[Answer]] = {}
+    names, start = list(dict.fromkeys(options.only)), time.monotonic()
+    for place, name in enumerate(names, 1):
+        with new_bench(options) as bench:
             print(f"[{place}/{len(names)}, {(time.monotonic() - start) / 60:.0f} min] {name}", file=sys.stderr)
+            version = value(bench.db, "SHOW server_version")
             answers[name] = list(CASES[name](bench))
 
+    heading = f"PostgreSQL {version} on {report.machine()}."
     text = f"{heading}\n\n" + "".join(report.section(answer) for case in answers.values() for answer in case)
     print(f"\n{text}")
     if not sys.argv[1:]:

@@ -32,7 +32,6 @@ def convert(bench: Bench) -> Iterator[Answer]:
             ("A million ids from text", "texts", ["hyphenated::uuid", "timeflake_from_base62(base62)"]),
         ]
     ]
-    bench.db.execute("DROP TABLE ids, texts")
     sentence = f"Writing base62 {results[1].verdict('timeflake_to_base62(id)')} writing a UUID's usual text."
     yield Answer("How fast are ids read and converted?", sentence, results)
 
@@ -59,7 +58,6 @@ def portable(bench: Bench) -> Iterator[Answer]:
     results = [queries(bench, "10,000 calls", template, [f"released.{call}", f"plain.{call}"]) for call in calls]
     sentence = f"Its `timeflake_to_base62` {results[1].verdict(f'plain.{calls[1]}')} 0.1.0's, here in `released`."
     yield Answer("Is the plain-SQL edition worth updating from 0.1.0?", sentence, results)
-    bench.db.execute("DROP TABLE ids")
 
 
 def first_call(bench: Bench) -> Iterator[Answer]:

@@ -169,5 +169,3 @@ def database(bench: Bench) -> Iterator[Answer]:
     by_tables, by_rows = (number(result.ratio(f"ten times the {part}")) for part in ["tables", "rows"])
     sentence = f"Ten times the tables take {by_tables} times as long, and ten times the rows {by_rows} times."
     yield Answer("How does that grow, from 130 tables of 1,000 rows?", sentence, [result])
-    for place in range(len(applications)):
-        bench.db.execute(f"DROP DATABASE app{place}")

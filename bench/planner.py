@@ -34,7 +34,6 @@ def window(bench: Bench) -> Iterator[Answer]:
     create_events(bench, every="10 s")
     query = "SELECT sum(n) FROM events WHERE @ >= timestamptz '2025-04-26 17:46:40Z' - interval '1 hour'"
     result = by_time(bench, "Find an hour's 360 rows in a million", query, "uuid_extract_timestamp(id)", 20)
-    bench.db.execute("DROP TABLE events")
     sentence = f"It uses the primary key, so it {result.verdict(KEY)} the same query with PostgreSQL's own function."
     yield Answer("How fast is a query by time?", sentence, [result])
 
@@ -51,7 +50,6 @@ def created_at(bench: Bench) -> Iterator[Answer]:
             ("One day of 347, by `::date`", "SELECT sum(n) FROM events WHERE @::date = '2025-03-01'", 5),
         ]
     ]
-    bench.db.execute("DROP TABLE events")
     slowest = max(result.ratio(KEY) for result in results[:3])
     sentence = (
         f"Sorting and paging by the key take at most {number(slowest)} times as long as with the indexed column. "

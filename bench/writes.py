@@ -32,7 +32,6 @@ def bulk(db: Connection, title: str, rows: int, generators: list[str], rounds: i
 
     db.execute("CREATE EXTENSION IF NOT EXISTS pgstattuple")
     result = race(title, {each: partial(insert, each) for each in generators}, rounds)
-    db.execute("DROP TABLE keyed")
     result.notes = notes
     return result, sizes
 
@@ -70,7 +69,6 @@ def without_created_at(bench: Bench) -> Iterator[Answer]:
     )
     contenders = {"with an indexed column": partial(insert_with, column), "the key alone": partial(insert_with, "")}
     result = race("Insert a million rows", contenders, bench.rounds)
-    bench.db.execute("DROP TABLE keyed")
     sentence = f"An insert without the column and its index {result.verdict('the key alone')} one with them."
     yield Answer("What does dropping `created_at` save?", sentence, [result])
 
@@ -88,6 +86,5 @@ def single_rows(bench: Bench) -> Iterator[Answer]:
         generators = ["uuidv7()", "gen_random_uuid()", "timeflake()", *bench.generators]
         contenders = {each: partial(per_row_us, each, clients) for each in generators}
         result = race("Insert one row, with pgbench", contenders, bench.rounds, "µs")
-        bench.db.execute("DROP TABLE keyed")
         sentence = f"An insert with `timeflake()` {result.verdict('timeflake()')} one with `uuidv7()`."
         yield Answer(f"Does the generator matter for single rows, from {who}?", sentence, [result])
