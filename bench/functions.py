@@ -37,11 +37,10 @@ def convert(bench: Bench) -> Iterator[Answer]:
 
 
 def portable(bench: Bench) -> Iterator[Answer]:
-    for schema, file in [("plain", "dist"), ("released", "tests/release-0.1.0")]:
-        bench.db.execute(f"CREATE SCHEMA {schema}; SET search_path = {schema}")
-        bench.db.execute(Path(file, "timeflake-portable.sql").read_bytes())
+    bench.db.execute("CREATE SCHEMA plain; SET search_path = plain")
+    bench.db.execute(Path("dist/timeflake-portable.sql").read_bytes())
     bench.db.execute("""RESET search_path;
-                        CREATE TABLE ids AS SELECT id, timeflake_to_base62(id) AS base62, id::text AS hyphenated
+                        CREATE TABLE ids AS SELECT id, timeflake_to_base62(id) AS base62
                         FROM (SELECT timeflake() AS id FROM generate_series(1, 10000)) made""")
     template = "SELECT count({}) FROM ids"
     calls = ["timeflake_timestamp(id)", "timeflake_to_base62(id)", "timeflake_parse(base62)"]
@@ -53,11 +52,6 @@ def portable(bench: Bench) -> Iterator[Answer]:
     results = [queries(bench, "10,000 calls", template, [call, f"plain.{call}"]) for call in calls]
     sentence = f"Its `timeflake_to_base62` {results[1].verdict(f'plain.{calls[1]}')} the extension's."
     yield Answer("How fast does the plain-SQL edition convert ids?", sentence, results)
-
-    calls = ["timeflake()", *calls[1:], "timeflake_parse(hyphenated)"]
-    results = [queries(bench, "10,000 calls", template, [f"released.{call}", f"plain.{call}"]) for call in calls]
-    sentence = f"Its `timeflake_to_base62` {results[1].verdict(f'plain.{calls[1]}')} 0.1.0's, here in `released`."
-    yield Answer("Is the plain-SQL edition worth updating from 0.1.0?", sentence, results)
 
 
 def first_call(bench: Bench) -> Iterator[Answer]:

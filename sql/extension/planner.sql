@@ -1,5 +1,4 @@
--- What the planner's hooks need. Shards on other versions are sent calls of _timeflake_bound, so
--- that keeps its name and meaning for good.
+-- What the planner's hooks need.
 
 CREATE FUNCTION _timeflake_support(internal) RETURNS internal
   IMMUTABLE STRICT PARALLEL SAFE

@@ -1,7 +1,7 @@
 //! The SQL layer: thin wrappers over the plain Rust modules.
 //!
-//! `sql/extension/` declares these functions, each as strict. Their symbols, which end in
-//! `_wrapper`, must never change: `pg_upgrade` carries them over.
+//! `sql/extension/` declares these functions, each as strict. `pg_upgrade` needs every symbol
+//! that an installed release names.
 
 mod convert;
 mod datum;

@@ -15,6 +15,7 @@ from tests.cluster.server import Server, run, value
 
 ROOT = Path(__file__).parents[2]
 PORTABLE = ROOT / "dist/timeflake-portable.sql"
+SUITE = ROOT / "tests/pg_regress"
 
 
 class Database:
@@ -92,13 +93,13 @@ def wait_until(condition):
         time.sleep(0.05)
 
 
-def regress(db, edition, suite, name):
+def regress(db, edition, name, suite=SUITE):
     """Runs one file of a pg_regress suite."""
     if edition != "extension" and name.startswith("extension_"):
         pytest.skip("only the extension has this")
     bindir = db.server.bindir
     pg_regress = Path(run(bindir / "pg_config", "--pkglibdir").strip()) / "pgxs/src/test/regress/pg_regress"
-    output = ROOT / "target/regress" / suite.parent.name / edition / name
+    output = ROOT / "target/regress" / edition / name
     output.mkdir(parents=True, exist_ok=True)
     command = [pg_regress, "--use-existing", f"--bindir={bindir}", f"--host={db.server.home}", "--user=postgres"]
     command += [f"--dbname={db.name}", f"--inputdir={suite}", f"--outputdir={output}", name]

@@ -43,8 +43,7 @@ def test_regression_files(name, tmp_path_factory):
         try:
             wait_until(lambda: socket.exists() or node.poll() is not None)
             server = SimpleNamespace(home=home, bindir=Path(os.environ["TIMEFLAKE_BINDIR"]))
-            regress(
-                SimpleNamespace(server=server, name="postgres"), "pglite", without_copy(name, home / "pg_regress"), name
-            )
+            suite = without_copy(name, home / "pg_regress")
+            regress(SimpleNamespace(server=server, name="postgres"), "pglite", name, suite)
         finally:
             node.kill()

@@ -73,7 +73,7 @@ def test_a_tool_does_what_psql_does(new_database, tool):
 def test_the_core_has_all_but_migration(new_database, name):
     db = psql(new_database(), CORE)
     assert db.rows("SELECT proname FROM pg_proc WHERE proname ~ 'rekey|survey|adopt'") == []
-    regress(db, "core", ROOT / "tests/pg_regress", name)
+    regress(db, "core", name)
 
 
 def test_either_file_replaces_the_other_and_0_1_0(new_database):

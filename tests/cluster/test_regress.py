@@ -2,11 +2,9 @@
 
 import pytest
 
-from tests.cluster.support import ROOT, regress
-
-SUITE = ROOT / "tests/pg_regress"
+from tests.cluster.support import SUITE, regress
 
 
 @pytest.mark.parametrize("name", sorted(path.stem for path in SUITE.glob("sql/*.sql")))
 def test_regress(name, edition, new_database):
-    regress(new_database().install(edition), edition, SUITE, name)
+    regress(new_database().install(edition), edition, name)

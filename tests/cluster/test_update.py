@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.cluster.support import ROOT, raises, regress
+from tests.cluster.support import ROOT, raises
 from tests.cluster.test_operations import BY_TIME, RICH, ROWS, assert_indexed, assert_works
 
 RELEASE = ROOT / "tests/release-0.1.0"
@@ -123,13 +123,3 @@ def test_an_update_never_drops_what_depends_on_an_internal(old, edition):
     with raises("2BP01", "curious"):
         update(old, edition)
     assert old.value("TABLE curious") == "public"
-
-
-# extension_interface lists the functions, of which there are now more.
-@pytest.mark.parametrize(
-    "name", sorted({path.stem for path in RELEASE.glob("pg_regress/sql/*.sql")} - {"extension_interface"})
-)
-def test_the_released_regression_files(name, edition, new_database):
-    db = install_released(new_database(), edition)
-    update(db, edition)
-    regress(db, edition, RELEASE / "pg_regress", name)

@@ -1,4 +1,4 @@
--- The public interface. A released line never changes.
+-- The public interface.
 \pset format unaligned
 CREATE VIEW members AS
 SELECT classid, objid FROM pg_depend JOIN pg_extension e ON e.oid = refobjid WHERE extname = 'timeflake' AND deptype = 'e';
