@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from tests.cluster.server import Server
-from tests.cluster.support import Database, load_shop
+from tests.cluster.support import RELEASES, Database, load_shop
 
 database_numbers = itertools.count()
 
@@ -40,6 +40,11 @@ def db(new_database):
 
 @pytest.fixture(params=["extension", "portable"])
 def edition(request):
+    return request.param
+
+
+@pytest.fixture(params=RELEASES)
+def release(request):
     return request.param
 
 

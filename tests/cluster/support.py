@@ -15,6 +15,7 @@ from tests.cluster.server import Server, run, value
 
 ROOT = Path(__file__).parents[2]
 PORTABLE = ROOT / "dist/timeflake-portable.sql"
+RELEASES = sorted(path.name.removeprefix("release-") for path in ROOT.glob("tests/release-*"))
 SUITE = ROOT / "tests/pg_regress"
 
 

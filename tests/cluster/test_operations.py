@@ -5,7 +5,7 @@ import os
 import pytest
 
 from tests.cluster.server import Server
-from tests.cluster.support import REKEY_USERS, Database, load_shop, snapshot, wait_until
+from tests.cluster.support import REKEY_USERS, RELEASES, Database, load_shop, snapshot, wait_until
 
 RICH = """
     CREATE TABLE events (
@@ -29,7 +29,11 @@ BY_TIME = "SELECT * FROM events WHERE timeflake_timestamp(id) = '2025-01-01 05:0
 
 
 def fill(db, edition="extension"):
-    db.install(edition).run(RICH)
+    return use(db.install(edition), edition)
+
+
+def use(db, edition="extension"):
+    db.run(RICH)
     if edition == "extension":
         db.run("SELECT timeflake_create_casts(); CREATE VIEW cast_times AS SELECT id::timestamptz FROM events")
     return db
@@ -60,10 +64,12 @@ def test_dump_and_restore(new_database, edition, form, tmp_path):
     assert_works(target)
 
 
-def test_pg_upgrade():
-    """To PostgreSQL 18 where micromamba can fetch it, or else to the same version."""
+@pytest.mark.parametrize("version", ["", *(f"VERSION '{release}'" for release in RELEASES)])
+def test_pg_upgrade(version):
+    """To PostgreSQL 18 where micromamba can fetch it, or else to the same version. The update can wait."""
     with Server() as old, Server(os.environ["TIMEFLAKE_UPGRADE_BINDIR"]) as new:
-        rows = fill(Database(old)).psql(ROWS)
+        old.psql(f"CREATE EXTENSION timeflake {version}")
+        rows = use(Database(old)).psql(ROWS)
         # 15.20 gives every column this option. 18.6 is older, and refuses it with or without the extension.
         old.psql("UPDATE pg_attribute SET attoptions = NULL WHERE attoptions[1] LIKE 'pg_attver=%'")
         old.stop()
@@ -73,8 +79,9 @@ def test_pg_upgrade():
         db = Database(new)
         assert db.psql(ROWS) == rows
         assert db.value("SELECT count(*) FROM cast_times") == 100
-        assert_works(db)
         assert_indexed(db)
+        db.run("ALTER EXTENSION timeflake UPDATE")
+        assert_works(db)
 
 
 def test_a_standby_queries_by_time_and_generates_after_promotion():

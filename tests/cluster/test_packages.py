@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 
 from tests.cluster.server import run
-from tests.cluster.support import ROOT, Database, clean_server, raises
+from tests.cluster.support import RELEASES, ROOT, Database, clean_server, raises
 
 VERSION = tomllib.loads((ROOT / "Cargo.toml").read_text())["package"]["version"]
-FILES = {"timeflake.so", "timeflake.control", f"timeflake--{VERSION}.sql", f"timeflake--0.1.0--{VERSION}.sql"}
+FILES = {"timeflake.so", "timeflake.control", f"timeflake--{VERSION}.sql"}
+FILES |= {f"timeflake--{release}--{VERSION}.sql" for release in RELEASES}
 
 
 @contextmanager

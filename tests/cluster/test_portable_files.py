@@ -76,15 +76,15 @@ def test_the_core_has_all_but_migration(new_database, name):
     regress(db, "core", name)
 
 
-def test_either_file_replaces_the_other_and_0_1_0(new_database):
+def test_either_file_replaces_the_other_and_a_release(new_database, release):
     fresh = {file: psql(new_database(), file).dump() for file in [PORTABLE, CORE]}
     assert fresh[CORE].count("\n") < fresh[PORTABLE].count("\n") / 4
-    db = install_released(new_database(), "portable")
+    db = install_released(new_database(), "portable", release)
     for file in [CORE, PORTABLE, CORE, CORE]:
         assert psql(db, file).dump() == fresh[file]
 
 
-@pytest.mark.parametrize("file", [PORTABLE, CORE, ROOT / "tests/release-0.1.0/timeflake-portable.sql"])
+@pytest.mark.parametrize("file", [PORTABLE, CORE, *sorted(ROOT.glob("tests/release-*/timeflake-portable.sql"))])
 def test_uninstalling_leaves_the_users_own_and_waits_for_what_depends(new_database, file):
     db = new_database()
     db.run("""CREATE FUNCTION timeflake(n integer) RETURNS integer RETURN n;

@@ -1,11 +1,10 @@
-"""From 0.1.0, as it was released, to today's version."""
+"""From each release, as it was released, to today's version."""
 
 import pytest
 
-from tests.cluster.support import ROOT, raises
+from tests.cluster.support import RELEASES, ROOT, raises
 from tests.cluster.test_operations import BY_TIME, RICH, ROWS, assert_indexed, assert_works
 
-RELEASE = ROOT / "tests/release-0.1.0"
 IN_USE = """;
     CREATE VIEW dry_run AS SELECT kind FROM timeflake_rekey_plan('users', 'at');
     CREATE VIEW slugs AS SELECT timeflake_to_ulid(id), timeflake_min(created_at) FROM events;
@@ -30,11 +29,11 @@ INTERFACE = """
 GRANTS = "SELECT oid, proacl::text FROM pg_proc WHERE proname ~ '^timeflake'"
 
 
-def install_released(db, edition):
+def install_released(db, edition, release):
     if edition == "extension":
-        db.run("CREATE EXTENSION timeflake VERSION '0.1.0'")
+        db.run(f"CREATE EXTENSION timeflake VERSION '{release}'")
     else:
-        db.run((RELEASE / "timeflake-portable.sql").read_text())
+        db.run((ROOT / f"tests/release-{release}/timeflake-portable.sql").read_text())
     return db
 
 
@@ -43,9 +42,9 @@ def update(db, edition):
 
 
 @pytest.fixture
-def old(new_database, edition):
-    """A database that has been using 0.1.0."""
-    db = install_released(new_database(), edition)
+def old(new_database, edition, release):
+    """A database that has been using that release."""
+    db = install_released(new_database(), edition, release)
     db.ensure_role("reader")
     db.run(RICH + IN_USE)
     if edition == "extension":
@@ -72,11 +71,14 @@ def test_updated_equals_fresh(old, edition, new_database):
     assert_works(old)
 
 
-def test_a_dump_restores_and_updates(old, edition, new_database):
+def test_a_dump_restores_and_updates(old, edition, release, new_database):
     dump, target = old.dump(), new_database()
-    # A dump names no version, so a server that still has 0.1.0's files installs that one.
-    target.psql(dump.replace("timeflake WITH SCHEMA public", "timeflake WITH SCHEMA public VERSION '0.1.0'"))
+    # A dump names no version, so a server that still has the old files installs that one.
+    target.psql(dump.replace("timeflake WITH SCHEMA public", f"timeflake WITH SCHEMA public VERSION '{release}'"))
+    objects = users_objects(target)
     update(target, edition)
+    assert target.rows(DEFINITIONS) == new_database().install(edition).rows(DEFINITIONS)
+    assert users_objects(target) == objects
     assert target.psql(ROWS) == old.psql(ROWS)
     target.run("CREATE TABLE mentions AS SELECT old_id AS id FROM users_timeflake_map")
     assert target.rows("SELECT * FROM timeflake_rekey('users', 'at', extra_columns => '{mentions.id}')") == [
@@ -89,7 +91,7 @@ def test_a_dump_restores_and_updates(old, edition, new_database):
 def test_a_dump_restores_straight_into_the_new_version(old, new_database):
     target = new_database()
     target.psql(old.dump())
-    assert target.value("SELECT extversion FROM pg_extension WHERE extname = 'timeflake'") != "0.1.0"
+    assert target.value("SELECT extversion FROM pg_extension WHERE extname = 'timeflake'") not in RELEASES
     assert target.psql(ROWS) == old.psql(ROWS)
     assert_works(target)
 
@@ -101,13 +103,13 @@ def test_the_new_library_serves_the_old_catalog(old):
     assert_indexed(old)
 
 
-def test_the_released_interface_is_part_of_todays(new_database, edition):
-    released = set(install_released(new_database(), edition).rows(INTERFACE))
+def test_the_released_interface_is_part_of_todays(new_database, edition, release):
+    released = set(install_released(new_database(), edition, release).rows(INTERFACE))
     assert len(released) > 25 and released <= set(new_database().install(edition).rows(INTERFACE))
 
 
-def test_an_update_keeps_the_rights_on_internals(new_database):
-    db = install_released(new_database(), "portable")
+def test_an_update_keeps_the_rights_on_internals(new_database, release):
+    db = install_released(new_database(), "portable", release)
     db.ensure_role("reader")
     db.ensure_role("stranger")
     db.run("REVOKE EXECUTE ON ALL FUNCTIONS IN SCHEMA public FROM PUBLIC")
@@ -123,3 +125,18 @@ def test_an_update_never_drops_what_depends_on_an_internal(old, edition):
     with raises("2BP01", "curious"):
         update(old, edition)
     assert old.value("TABLE curious") == "public"
+
+
+@pytest.mark.parametrize("release", ["0.2.0"])
+def test_a_sheet_and_its_map_still_undo(old, edition):
+    old.run("""CREATE TABLE orders (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), created_at timestamptz);
+               INSERT INTO orders (created_at) SELECT at FROM users;
+               CREATE TABLE audit AS SELECT to_jsonb(id) AS entry FROM orders;
+               CREATE TABLE sheet AS SELECT * FROM timeflake_survey() WHERE old_share > 0""")
+    rows = "TABLE orders ORDER BY 1; TABLE audit ORDER BY 1"
+    before = old.psql(rows)
+    old.run("SELECT timeflake_rekey_all('sheet')")
+    update(old, edition)
+    assert old.psql(rows) != before
+    old.run("SELECT timeflake_rekey_all('sheet', undo => true)")
+    assert old.psql(rows) == before
