@@ -1,61 +1,70 @@
 #!/usr/bin/env bash
-# Prints a script, put together from sql/sources.txt.
+# Prints a script: a frame from sql/install/, filled from sql/sources.txt. BusyBox's tools suffice.
 # Usage: sql.sh install|update for the extension, portable|core|uninstall for the plain-SQL edition.
 source "$(dirname "$0")/lib.sh"
 cd sql
 
-frame=frame.sql edition=portable folders='portable|migrate' before=() after=(install/succeed.sql)
-case $1 in
-install) edition=extension folders='extension|migrate' after=() ;;
-update) edition=extension folders='extension|migrate' before=(install/retire.sql) ;;
-portable) before=(install/{guard,retire}.sql) ;;
-core) folders=portable before=(install/{guard,slim,retire}.sql) ;;
+script=$1
+case $script in
+install | update) frame=extension_$script.sql folders='extension|migrate' ;;
+portable) frame=portable.sql folders='portable|migrate' ;;
+core) frame=portable.sql folders=portable ;;
 uninstall) frame=uninstall.sql ;;
-*) die "There is no script named $1." ;;
+*) die "There is no script named $script." ;;
 esac
 
 sources_in() { grep -E "^($1)/" sources.txt; }
 as_sql_list() { LC_ALL=C sort -u | sed "s/.*/    '&',/; \$s/,$//"; }
 
-print_names() {
-  {
-    echo _timeflake_schema
-    grep -v '^#' install/former-names.txt
-    sources_in "$edition|migrate" | xargs sed -nE 's/^CREATE (FUNCTION|TYPE) (\w+).*/\2/p'
-  } | as_sql_list
+print_internal_names() {
+  sources_in "$1" | xargs sed -nE 's/^CREATE (FUNCTION|TYPE) (_[a-z0-9_]+).*/\2/p' | as_sql_list
 }
 
 # Each public function has a comment, which gives its signature.
 print_signatures() {
-  sources_in "$1" | xargs grep -hzoP 'COMMENT ON FUNCTION\s+\K\w+\([^)]*\)' | tr '\0' '\n' | as_sql_list
+  sources_in "$1" | xargs cat | tr '\n' ' ' | grep -oE 'COMMENT ON FUNCTION +[a-z0-9_]+\([^)]*\)' |
+    sed -E 's/^COMMENT ON FUNCTION +//' | as_sql_list
 }
 
-print_sources() {
-  local file replaced separator='' create=CREATE
-  ((${#after[@]} == 0)) || create='CREATE OR REPLACE'
+# Users' objects can depend on the public functions, so an update replaces those in place.
+print_source() {
+  local create='CREATE OR REPLACE'
+  [[ $script != install ]] || create=CREATE
+  sed "s/^CREATE FUNCTION timeflake/$create FUNCTION timeflake/" "$1"
+}
+
+print_statements() {
+  local file
   for file in $(sources_in "$folders"); do
-    # An update replaces the library's functions in place, and all that users' objects can depend on.
-    [[ $file == extension/* ]] && replaced='FUNCTION ' || replaced='FUNCTION timeflake'
+    print_source "$file"
+    echo
+  done
+}
+
+print_strings() {
+  local file separator=''
+  for file in $(sources_in "$folders"); do
     echo "$separator\$source\$"
-    sed "s/^CREATE $replaced/$create $replaced/" "$file"
+    print_source "$file"
     echo "\$source\$"
     separator=,
   done
 }
 
 expand() {
-  local line part
+  local line
   while IFS= read -r line; do
     case $line in
-    *'-- @names') print_names ;;
+    *'-- @internal_names '*) print_internal_names "${line##* }" ;;
     *'-- @signatures '*) print_signatures "${line##* }" ;;
-    *'-- @sources') print_sources ;;
-    *'-- @before') for part in "${before[@]}"; do expand <"$part"; done ;;
-    *'-- @after') for part in "${after[@]}"; do expand <"$part"; done ;;
+    *'-- @sources as statements') print_statements ;;
+    *'-- @sources as strings') print_strings ;;
+    *'-- @include '*) expand "${line##* }" ;;
+    *'-- @include_in_core '*) [[ $script != core ]] || expand "${line##* }" ;;
     *) printf '%s\n' "$line" ;;
     esac
-  done
+  done <"install/$1"
 }
 
 echo "-- timeflake $VERSION, for PostgreSQL 14 and later. MIT licence."
-expand <"install/$frame"
+expand "$frame"

@@ -6,7 +6,7 @@ source "$(dirname "$0")/lib.sh"
 need_postgres
 use_postgres "${PG_CONFIG:-}"
 need_python
-need_packages libfaketime git dpkg-dev lintian
+need_packages busybox libfaketime git dpkg-dev lintian
 need_node
 
 rust_tests() {

@@ -1,9 +1,10 @@
 """Runs plpgsql_check on all our PL/pgSQL. Usage: python -m tests.lint_sql BINDIR, with dist/ up to date."""
 
+import re
 import sys
 from pathlib import Path
 
-from tests.cluster.server import Server
+from tests.cluster.server import Server, run
 
 FINDINGS = """
     SELECT format('%s, line %s: %s: %s', p.proname, finding.lineno, finding.level, finding.message)
@@ -15,14 +16,20 @@ FINDINGS = """
       AND finding.message !~ 'is maybe unmodified|is not single argument'"""
 
 
+def install_blocks() -> list[str]:
+    """The bodies of the DO statements in both editions' scripts."""
+    scripts = [path.read_text() for path in Path("dist").glob("timeflake-portable*.sql")]
+    scripts.append(run("scripts/sql.sh", "update").replace("@extschema@", "public"))
+    return re.findall(r"DO (\$timeflake\$.*?\$timeflake\$)", "".join(scripts), re.DOTALL)
+
+
 def main(bindir: str) -> int:
     portable = Path("dist/timeflake-portable.sql").read_text()
     with Server(bindir) as server, server.connect() as db:
         db.execute("CREATE EXTENSION plpgsql_check")
         db.execute(portable.encode())
-        for number, path in enumerate(Path("dist").glob("timeflake-portable*.sql")):
-            as_function = f"CREATE FUNCTION timeflake_script{number}() RETURNS void LANGUAGE plpgsql AS $timeflake$"
-            db.execute(path.read_text().replace("DO $timeflake$", as_function).encode())
+        for number, block in enumerate(install_blocks()):
+            db.execute(f"CREATE FUNCTION timeflake_script{number}() RETURNS void LANGUAGE plpgsql AS {block}".encode())
         db.execute(Path("sql/extension/casts.sql").read_bytes())
         findings = [finding for (finding,) in db.execute(FINDINGS)]
     print(*findings, sep="\n", end="\n" if findings else "")

@@ -1,41 +1,43 @@
   -- What is new takes over from the old internals, which are then dropped.
   DECLARE
-    retired CONSTANT text := '^_timeflake_[a-z0-9_]+ [(]old[)]$';
-    schema_id CONSTANT oid := quote_ident(home)::regnamespace;
-    installer CONSTANT oid := quote_ident(current_user)::regrole;
-    old_anchor CONSTANT oid := to_regprocedure(format('%I."_timeflake_schema (old)"()', home));
-    old_owner CONSTANT regrole := (SELECT p.proowner FROM pg_proc p WHERE p.oid = old_anchor);
+    retired CONSTANT text := ' [(]old[)]$';
+    old_anchor pg_proc;
   BEGIN
+    SELECT * INTO old_anchor
+    FROM pg_proc p
+    WHERE p.oid = ANY (own_functions) AND p.proname = '_timeflake_schema (old)';
+
     -- Whoever updates, the first installer stays the owner.
     FOR statements IN
-      SELECT format('ALTER FUNCTION %s OWNER TO %s', p.oid::regprocedure, old_owner)
+      SELECT format('ALTER FUNCTION %s OWNER TO %s',
+                    p.oid::regprocedure, old_anchor.proowner::regrole)
       FROM pg_proc p
-      WHERE (p.pronamespace, p.proowner) = (schema_id, installer)
-        AND p.proname = ANY (own_names)
-        AND p.proowner <> old_owner
+      WHERE p.oid = ANY (own_functions)
+        AND p.proowner = quote_ident(current_user)::regrole
+        AND p.proowner <> old_anchor.proowner
       UNION ALL
-      SELECT format('ALTER TYPE %s OWNER TO %s', t.oid::regtype, old_owner)
+      SELECT format('ALTER TYPE %s OWNER TO %s', t.oid::regtype, old_anchor.proowner::regrole)
       FROM pg_type t
-      WHERE (t.typnamespace, t.typowner) = (schema_id, installer)
-        AND t.typname = ANY (own_names)
-        AND t.typowner <> old_owner
+      WHERE t.oid = ANY (own_types) AND t.typtype = 'c' AND t.typowner <> old_anchor.proowner
     LOOP
       EXECUTE statements;
     END LOOP;
 
     -- An internal gets the grants of its namesake, or else those of _timeflake_schema().
     FOR statements IN
-      WITH functions AS (
-        SELECT p.oid, p.proname, p.probin, coalesce(p.proacl, acldefault('f', p.proowner)) AS acl
+      WITH internals AS (
+        SELECT p.oid, p.proname, p.proargtypes,
+               coalesce(p.proacl, acldefault('f', p.proowner)) AS acl
         FROM pg_proc p
-        WHERE (p.pronamespace, p.proowner) = (schema_id, old_owner)
+        WHERE p.oid = ANY (own_functions) AND p.proname ~ '^_timeflake'
       ), pairs AS (
         SELECT DISTINCT ON (fresh.oid)
                fresh.oid::regprocedure AS signature, fresh.acl, model.acl AS wanted
-        FROM functions fresh
-        JOIN functions model ON model.proname = fresh.proname || ' (old)' OR model.oid = old_anchor
-        WHERE fresh.proname = ANY (own_names) AND fresh.proname ~ '^_' AND fresh.probin IS NULL
-        ORDER BY fresh.oid, model.oid = old_anchor
+        FROM internals fresh
+        JOIN internals model
+          ON model.proname = fresh.proname || ' (old)' OR model.oid = old_anchor.oid
+        WHERE fresh.proname !~ retired
+        ORDER BY fresh.oid, model.oid = old_anchor.oid, model.proargtypes <> fresh.proargtypes
       )
       SELECT format(change.template, signature,
                     CASE item.grantee WHEN 0 THEN 'PUBLIC' ELSE item.grantee::regrole::text END,
@@ -54,12 +56,12 @@
     FOR statements IN
       SELECT 'DROP FUNCTION ' || string_agg(p.oid::regprocedure::text, ', ')
       FROM pg_proc p
-      WHERE (p.pronamespace, p.proowner) = (schema_id, old_owner) AND p.proname ~ retired
+      WHERE p.oid = ANY (own_functions) AND p.proname ~ retired
       HAVING count(*) > 0
       UNION ALL
       SELECT 'DROP TYPE ' || string_agg(t.oid::regtype::text, ', ')
       FROM pg_type t
-      WHERE (t.typnamespace, t.typowner) = (schema_id, old_owner) AND t.typname ~ retired
+      WHERE t.oid = ANY (own_types) AND t.typname ~ retired AND t.typtype = 'c'
       HAVING count(*) > 0
     LOOP
       EXECUTE statements;

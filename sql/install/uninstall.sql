@@ -2,38 +2,26 @@
 DO $timeflake$
 DECLARE
   callers_path CONSTANT pg_catalog.text := pg_catalog.current_setting('search_path');
-  home CONSTANT pg_catalog.text := pg_catalog.quote_ident(pg_catalog.current_schema());
-  own_names CONSTANT pg_catalog.name[] := ARRAY[
-    -- @names
-  ];
-  public_functions CONSTANT pg_catalog.text[] := ARRAY[
-    -- @signatures portable|migrate
-  ];
-  anchor pg_catalog.pg_proc;
+  home CONSTANT pg_catalog.regnamespace :=
+    pg_catalog.quote_ident(pg_catalog.current_schema()::pg_catalog.text);
+  own_functions pg_catalog.oid[];
+  own_types pg_catalog.oid[];
   statements pg_catalog.text;
 BEGIN
   SET LOCAL search_path = pg_catalog, pg_temp;
-  SELECT * INTO anchor FROM pg_proc p WHERE p.oid = to_regprocedure(home || '._timeflake_schema()');
-  IF NOT FOUND THEN
+  IF to_regprocedure(home::text || '._timeflake_schema()') IS NULL THEN
     RAISE undefined_object USING
       MESSAGE = 'timeflake is not installed in the first schema of search_path',
       HINT = 'Put its schema first.';
   END IF;
 
+  -- @include portable_members.sql
+
   FOR statements IN
-    SELECT 'DROP FUNCTION ' || string_agg(p.oid::regprocedure::text, ', ')
-    FROM pg_proc p
-    WHERE (p.pronamespace, p.proowner) = (anchor.pronamespace, anchor.proowner)
-      AND (p.proname = ANY (own_names) AND p.proname ~ '^_'
-           OR p.oid IN (SELECT to_regprocedure(home || '.' || signature)
-                        FROM unnest(public_functions) AS signature))
+    SELECT 'DROP FUNCTION ' || array_to_string(own_functions::regprocedure[], ', ')
     UNION ALL
-    SELECT 'DROP TYPE ' || string_agg(t.oid::regtype::text, ', ')
-    FROM pg_type t
-    WHERE (t.typnamespace, t.typowner) = (anchor.pronamespace, anchor.proowner)
-      AND t.typname = ANY (own_names)
-      AND t.typtype = 'c'
-    HAVING count(*) > 0
+    SELECT 'DROP TYPE ' || array_to_string(own_types::regtype[], ', ')
+    WHERE cardinality(own_types) > 0
   LOOP
     EXECUTE statements;
   END LOOP;

@@ -9,17 +9,17 @@ DECLARE
     FROM pg_class c
     WHERE c.relkind IN ('r', 'p')
       AND NOT pg_is_other_temp_schema(c.relnamespace)
-      AND "@home@"._timeflake_has_right(c.oid));
+      AND @extschema@._timeflake_has_right(c.oid));
 BEGIN
   RETURN QUERY
   WITH random AS (
     SELECT c.relation, c.column_name, expression
-    FROM "@home@"._timeflake_columns(tables) AS c
-    CROSS JOIN "@home@"._timeflake_default(c.relation, c.column_name) AS expression
-    WHERE c.base_type = 'uuid'::regtype AND "@home@"._timeflake_makes_uuidv4(expression)
+    FROM @extschema@._timeflake_columns(tables) AS c
+    CROSS JOIN @extschema@._timeflake_default(c.relation, c.column_name) AS expression
+    WHERE c.base_type = 'uuid'::regtype AND @extschema@._timeflake_makes_uuidv4(expression)
   )
   SELECT own.relation, own.column_name, own.expression,
-         "@home@"._timeflake_estimated_rows(own.relation::oid)
+         @extschema@._timeflake_estimated_rows(own.relation::oid)
   FROM random own
   WHERE NOT EXISTS (
     SELECT FROM random root
@@ -38,7 +38,7 @@ DECLARE
   -- The minute allows for ids from a machine whose clock is a little ahead.
   future CONSTANT text := format(
     'SELECT 1 FROM %s WHERE %I OPERATOR(pg_catalog.>) %L::pg_catalog.uuid',
-    relation, key_name, "@home@".timeflake_max(clock_timestamp() + interval '1 minute'));
+    relation, key_name, @extschema@.timeflake_max(clock_timestamp() + interval '1 minute'));
   count_them CONSTANT text := format(
     'SELECT pg_catalog.count(*) FROM (%s LIMIT %s) future', future, exact_up_to + 1);
   estimate_them CONSTANT text := 'EXPLAIN (FORMAT JSON) ' || future;
@@ -47,7 +47,7 @@ DECLARE
 BEGIN
   IF row_security_active(relation) THEN
     RETURN format('up to %s (row security hides them)',
-                  coalesce("@home@"._timeflake_estimated_rows(relation::oid)::text, 'all'));
+                  coalesce(@extschema@._timeflake_estimated_rows(relation::oid)::text, 'all'));
   END IF;
   PERFORM set_config('search_path', search_path, true);
   EXECUTE count_them INTO counted;
@@ -65,15 +65,15 @@ CREATE FUNCTION _timeflake_adopt(relation regclass, id_column name, generator re
   RETURNS void
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  new_default text := format('%I.timeflake()', "@home@"._timeflake_schema());
+  new_default text := format('%I.timeflake()', @extschema@._timeflake_schema());
   key_name name;
   future_rows text;
   statement text;
 BEGIN
-  PERFORM "@home@"._timeflake_check_table(relation);
-  PERFORM "@home@"._timeflake_refuse(b)
-  FROM "@home@"._timeflake_ownership_blockers("@home@"._timeflake_family(relation::oid)) AS b;
-  key_name := "@home@"._timeflake_key_column(relation, id_column);
+  PERFORM @extschema@._timeflake_check_table(relation);
+  PERFORM @extschema@._timeflake_refuse(b)
+  FROM @extschema@._timeflake_ownership_blockers(@extschema@._timeflake_family(relation::oid)) AS b;
+  key_name := @extschema@._timeflake_key_column(relation, id_column);
 
   IF generator IS NOT NULL THEN
     SELECT format('%s.%I()', p.pronamespace::regnamespace, p.proname) INTO new_default
@@ -91,9 +91,9 @@ BEGIN
     END IF;
   END IF;
 
-  PERFORM "@home@"._timeflake_prepare_citus();
+  PERFORM @extschema@._timeflake_prepare_citus();
   -- Counted first, since the exclusive lock lasts until the transaction ends.
-  future_rows := "@home@"._timeflake_future_rows(relation, key_name, search_path);
+  future_rows := @extschema@._timeflake_future_rows(relation, key_name, search_path);
   statement := format('ALTER TABLE %s ALTER %I SET DEFAULT %s', relation, key_name, new_default);
   PERFORM set_config('search_path', search_path, true);
   EXECUTE statement;

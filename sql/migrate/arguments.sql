@@ -33,7 +33,7 @@ DECLARE
 BEGIN
   IF wanted <> ALL (names) THEN
     matches := ARRAY(SELECT each_name FROM unnest(names) AS each_name
-                     WHERE "@home@"._timeflake_resembles(wanted, each_name));
+                     WHERE @extschema@._timeflake_resembles(wanted, each_name));
   END IF;
   IF cardinality(matches) = 0 THEN
     RAISE undefined_column USING
@@ -45,12 +45,12 @@ BEGIN
       HINT = 'Write the name in its exact letter case.';
   END IF;
 
-  base_type := "@home@"._timeflake_column_type(relation, matches[1]);
+  base_type := @extschema@._timeflake_column_type(relation, matches[1]);
   IF base_type <> ALL (types) THEN
     RAISE datatype_mismatch USING
       MESSAGE = format('column %s.%I has type %s', relation, matches[1], base_type),
       HINT = coalesce(
-        CASE WHEN types = '{uuid}'::regtype[] THEN "@home@"._timeflake_key_advice(base_type) END,
+        CASE WHEN types = '{uuid}'::regtype[] THEN @extschema@._timeflake_key_advice(base_type) END,
         format('Name a column of type %s.', array_to_string(types, ' or ')));
   END IF;
   RETURN matches[1];
@@ -75,14 +75,14 @@ DECLARE
   advice text;
 BEGIN
   IF id_column IS NOT NULL THEN
-    RETURN "@home@"._timeflake_find_column(relation, id_column::text, '{uuid}'::regtype[]);
+    RETURN @extschema@._timeflake_find_column(relation, id_column::text, '{uuid}'::regtype[]);
   END IF;
   SELECT coalesce(array_agg(a.attname) FILTER (WHERE base_type = 'uuid'::regtype), '{}'),
-         CASE count(*) WHEN 1 THEN min("@home@"._timeflake_key_advice(base_type)) END
+         CASE count(*) WHEN 1 THEN min(@extschema@._timeflake_key_advice(base_type)) END
   INTO in_primary_key, advice
   FROM pg_constraint c
   JOIN pg_attribute a ON a.attrelid = c.conrelid AND a.attnum = ANY (c.conkey)
-  CROSS JOIN "@home@"._timeflake_base_type(a.atttypid) AS base_type
+  CROSS JOIN @extschema@._timeflake_base_type(a.atttypid) AS base_type
   WHERE c.conrelid = relation AND c.contype = 'p';
   IF cardinality(in_primary_key) <> 1 THEN
     RAISE invalid_parameter_value USING
@@ -97,7 +97,7 @@ END $$;
 CREATE FUNCTION _timeflake_time_column(relation regclass, time_column name) RETURNS name
   LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN "@home@"._timeflake_find_column(relation, time_column::text,
+  RETURN @extschema@._timeflake_find_column(relation, time_column::text,
                                          '{timestamptz,timestamp,date}'::regtype[]);
 END $$;
 
@@ -135,7 +135,7 @@ CREATE FUNCTION _timeflake_new_job(fallback_time timestamptz, time_zone text, ma
   RETURNS _timeflake_job
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  job "@home@"._timeflake_job;
+  job @extschema@._timeflake_job;
   parts CONSTANT text[] := parse_ident(map_table);
 BEGIN
   IF cardinality(parts) > 2 THEN
@@ -150,14 +150,14 @@ BEGIN
   job.map_schema := parts[cardinality(parts) - 1]::name;
   job.map_name := parts[cardinality(parts)]::name;
   job.fallback_time := fallback_time;
-  job.time_zone := "@home@"._timeflake_time_zone(time_zone);
+  job.time_zone := @extschema@._timeflake_time_zone(time_zone);
   job.lock_wait := lock_wait;
   job.search_path := search_path;
   job.uuidv7 := false;
   job.undo := false;
 
   -- These refuse a schema that does not exist, and a wait out of range.
-  PERFORM quote_ident(job.map_schema)::regnamespace, "@home@"._timeflake_timeout_ms(lock_wait);
+  PERFORM quote_ident(job.map_schema)::regnamespace, @extschema@._timeflake_timeout_ms(lock_wait);
   RETURN job;
 END $$;
 
@@ -187,13 +187,13 @@ CREATE FUNCTION _timeflake_table_job(
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
   SET quote_all_identifiers = off AS $$
 DECLARE
-  job "@home@"._timeflake_job :=
-    "@home@"._timeflake_new_job(fallback_time, time_zone, map_table, lock_wait, search_path);
-  key "@home@"._timeflake_key;
+  job @extschema@._timeflake_job :=
+    @extschema@._timeflake_new_job(fallback_time, time_zone, map_table, lock_wait, search_path);
+  key @extschema@._timeflake_key;
   table_schema name;
   stem text;
 BEGIN
-  PERFORM "@home@"._timeflake_check_table(relation);
+  PERFORM @extschema@._timeflake_check_table(relation);
   IF time_column IS NULL THEN
     RAISE null_value_not_allowed USING MESSAGE = 'time_column must not be null';
   END IF;
@@ -202,26 +202,26 @@ BEGIN
   FROM pg_class c
   JOIN pg_namespace n ON n.oid = c.relnamespace
   WHERE c.oid = relation;
-  job.holders := ARRAY(SELECT "@home@"._timeflake_extra_column(entry, table_schema)
+  job.holders := ARRAY(SELECT @extschema@._timeflake_extra_column(entry, table_schema)
                        FROM unnest(extra_columns) AS entry);
 
   -- Before any message about a column, which would tell of another role's table.
   job.faults := ARRAY(
-    SELECT "@home@"._timeflake_ownership_blockers(
+    SELECT @extschema@._timeflake_ownership_blockers(
       relation::oid || ARRAY(SELECT h.relation::oid FROM unnest(job.holders) AS h)));
   IF cardinality(job.faults) > 0 THEN
     RETURN job;
   END IF;
 
   key.relation := relation;
-  key.column_name := "@home@"._timeflake_key_column(relation, id_column);
-  key.time_column := "@home@"._timeflake_time_column(relation, time_column);
+  key.column_name := @extschema@._timeflake_key_column(relation, id_column);
+  key.time_column := @extschema@._timeflake_time_column(relation, time_column);
   job.keys := ARRAY[key];
   job.holders := ARRAY(
     SELECT (h.relation,
-            "@home@"._timeflake_find_column(h.relation, h.column_name::text,
-                                            "@home@"._timeflake_holder_types())
-           )::"@home@"._timeflake_column
+            @extschema@._timeflake_find_column(h.relation, h.column_name::text,
+                                            @extschema@._timeflake_holder_types())
+           )::@extschema@._timeflake_column
     FROM unnest(job.holders) AS h);
 
   WHILE octet_length(stem || '_timeflake_map') > 63 LOOP

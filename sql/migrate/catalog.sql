@@ -6,10 +6,10 @@ CREATE FUNCTION _timeflake_base_type(type_id oid) RETURNS regtype
   SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
   RETURN (
-    SELECT CASE WHEN t.typtype = 'd' THEN "@home@"._timeflake_base_type(t.typbasetype)::oid
+    SELECT CASE WHEN t.typtype = 'd' THEN @extschema@._timeflake_base_type(t.typbasetype)::oid
                 WHEN t.typcategory = 'A'
                   THEN (SELECT coalesce(nullif(element.typarray, 0), t.oid) FROM pg_type element
-                        WHERE element.oid = "@home@"._timeflake_base_type(t.typelem))
+                        WHERE element.oid = @extschema@._timeflake_base_type(t.typelem))
                 ELSE t.oid
            END
     FROM pg_type t
@@ -24,7 +24,7 @@ BEGIN
   RETURN QUERY
   SELECT a.attrelid::regclass,
          a.attname,
-         CASE WHEN t.typtype = 'd' OR t.typcategory = 'A' THEN "@home@"._timeflake_base_type(t.oid)
+         CASE WHEN t.typtype = 'd' OR t.typcategory = 'A' THEN @extschema@._timeflake_base_type(t.oid)
               ELSE t.oid::regtype END,
          a.attgenerated <> '',
          a.attinhcount > 0
@@ -37,7 +37,7 @@ CREATE FUNCTION _timeflake_column_type(relation regclass, column_name name) RETU
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
   SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
-  RETURN (SELECT "@home@"._timeflake_base_type(a.atttypid)
+  RETURN (SELECT @extschema@._timeflake_base_type(a.atttypid)
           FROM pg_attribute a
           WHERE a.attrelid = relation AND a.attname = column_name);
 END $$;
@@ -64,7 +64,7 @@ CREATE FUNCTION _timeflake_estimated_rows(table_id oid) RETURNS bigint
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
   SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-  family CONSTANT oid[] := "@home@"._timeflake_family(table_id);
+  family CONSTANT oid[] := @extschema@._timeflake_family(table_id);
 BEGIN
   RETURN (SELECT sum(c.reltuples::bigint)
           FROM pg_class c
@@ -97,7 +97,7 @@ BEGIN
   RETURN ARRAY(
     WITH RECURSIVE links AS MATERIALIZED (
       SELECT r.to_table, r.to_column, r.from_table, r.from_column
-      FROM "@home@"._timeflake_references() r
+      FROM @extschema@._timeflake_references() r
       UNION ALL
       SELECT i.inhparent::regclass, a.attname, i.inhrelid::regclass, a.attname
       FROM pg_inherits i
@@ -110,7 +110,7 @@ BEGIN
       FROM reached
       JOIN links ON (links.to_table, links.to_column) = (reached.relation, reached.column_name)
     )
-    SELECT (relation, column_name)::"@home@"._timeflake_column
+    SELECT (relation, column_name)::@extschema@._timeflake_column
     FROM reached
     ORDER BY relation, column_name);
 END $$;
@@ -121,7 +121,7 @@ CREATE FUNCTION _timeflake_foreign_keys(referenced _timeflake_column[]) RETURNS 
 BEGIN
   RETURN ARRAY(
     SELECT DISTINCT r.foreign_key
-    FROM "@home@"._timeflake_references() r
+    FROM @extschema@._timeflake_references() r
     JOIN unnest(referenced) AS c ON (c.relation, c.column_name) = (r.to_table, r.to_column));
 END $$;
 
@@ -134,7 +134,7 @@ BEGIN
   SELECT DISTINCT source.relation, generated.attname
   FROM pg_attribute generated
   JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (generated.attrelid, generated.attnum)
-  CROSS JOIN unnest("@home@"._timeflake_columns_in(d.adrelid, d.adbin::text)) AS used (column_name)
+  CROSS JOIN unnest(@extschema@._timeflake_columns_in(d.adrelid, d.adbin::text)) AS used (column_name)
   JOIN unnest(sources) AS source
     ON (source.relation, source.column_name) = (d.adrelid, used.column_name)
   WHERE generated.attgenerated <> '';
@@ -162,7 +162,7 @@ BEGIN
   JOIN pg_attribute a ON a.attrelid = p.partrelid AND a.attnum = ANY (p.partattrs)
   UNION
   SELECT p.partrelid::regclass,
-         unnest("@home@"._timeflake_columns_in(p.partrelid, p.partexprs::text))
+         unnest(@extschema@._timeflake_columns_in(p.partrelid, p.partexprs::text))
   FROM pg_partitioned_table p;
 END $$;
 
@@ -178,7 +178,7 @@ BEGIN
   JOIN pg_publication_tables listed ON listed.pubname = p.pubname
   JOIN pg_namespace n ON n.nspname = listed.schemaname
   JOIN pg_class c ON (c.relnamespace, c.relname) = (n.oid, listed.tablename)
-  CROSS JOIN unnest(CASE c.relkind WHEN 'p' THEN "@home@"._timeflake_family(c.oid)
+  CROSS JOIN unnest(CASE c.relkind WHEN 'p' THEN @extschema@._timeflake_family(c.oid)
                                    ELSE ARRAY[c.oid] END) AS member;
 END $$;
 
@@ -205,7 +205,7 @@ END $$;
 CREATE FUNCTION _timeflake_makes_uuidv4(expression text) RETURNS boolean
   LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN "@home@"._timeflake_generator_name(expression)
+  RETURN @extschema@._timeflake_generator_name(expression)
            IN ('gen_random_uuid', 'uuidv4', 'uuid_generate_v4') IS TRUE;
 END $$;
 
@@ -215,7 +215,7 @@ CREATE FUNCTION _timeflake_root_constraint(constraint_id oid) RETURNS oid
   SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
   RETURN (SELECT CASE c.conparentid WHEN 0 THEN c.oid
-                                    ELSE "@home@"._timeflake_root_constraint(c.conparentid) END
+                                    ELSE @extschema@._timeflake_root_constraint(c.conparentid) END
           FROM pg_constraint c
           WHERE c.oid = constraint_id);
 END $$;
@@ -270,6 +270,6 @@ BEGIN
   CROSS JOIN coalesce(pg_partition_root(c.conrelid), c.conrelid::regclass) AS root
   WHERE c.contype = 'p'
     AND root::oid IN (SELECT unnest(tables))
-    AND "@home@"._timeflake_base_type(a.atttypid) = 'uuid'::regtype
+    AND @extschema@._timeflake_base_type(a.atttypid) = 'uuid'::regtype
   GROUP BY root, a.attname;
 END $$;

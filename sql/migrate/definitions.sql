@@ -64,22 +64,22 @@ BEGIN
   RETURN QUERY
   WITH written AS MATERIALIZED (
     SELECT d.catalog, d.object_id, d.table_id, held.id
-    FROM "@home@"._timeflake_definitions() AS d,
-         LATERAL (SELECT "@home@"._timeflake_constants(d.node_tree)
+    FROM @extschema@._timeflake_definitions() AS d,
+         LATERAL (SELECT @extschema@._timeflake_constants(d.node_tree)
                   UNION ALL
                   SELECT d.source) AS piece (content),
-         "@home@"._timeflake_ids_in(piece.content) AS held
+         @extschema@._timeflake_ids_in(piece.content) AS held
   ), old AS (
     SELECT known.id
     FROM (SELECT array_agg(DISTINCT w.id) AS ids FROM written w HAVING count(*) > 0) AS all_written,
-         "@home@"._timeflake_recognize(job, all_written.ids) AS known
+         @extschema@._timeflake_recognize(job, all_written.ids) AS known
     WHERE known.is_old
   )
   SELECT format('The id %s is written into %s, and will not change there. '
                 'Rewrite that definition from the map.',
                 min(w.id::text), pg_describe_object(w.catalog, w.object_id, 0))
   FROM written w
-  WHERE w.id IN (TABLE old) AND (w.table_id = 0 OR "@home@"._timeflake_has_right(w.table_id))
+  WHERE w.id IN (TABLE old) AND (w.table_id = 0 OR @extschema@._timeflake_has_right(w.table_id))
   GROUP BY w.catalog, w.object_id
   ORDER BY w.catalog, w.object_id;
 END $$;

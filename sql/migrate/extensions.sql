@@ -13,7 +13,7 @@ END $$;
 CREATE FUNCTION _timeflake_prepare_citus() RETURNS void
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  IF "@home@"._timeflake_has_extension('citus'::name) THEN
+  IF @extschema@._timeflake_has_extension('citus'::name) THEN
     PERFORM set_config('citus.enable_local_execution', 'off', true),
             set_config('citus.enable_unsafe_triggers', 'on', true),
             set_config('citus.multi_shard_modify_mode', 'sequential', true);
@@ -24,7 +24,7 @@ END $$;
 CREATE FUNCTION _timeflake_citus_tables() RETURNS SETOF _timeflake_column
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  IF "@home@"._timeflake_has_extension('citus'::name) THEN
+  IF @extschema@._timeflake_has_extension('citus'::name) THEN
     RETURN QUERY EXECUTE format(
       'SELECT logicalrelid, column_to_column_name(logicalrelid, partkey)::name FROM %s',
       'pg_dist_partition');
@@ -44,8 +44,8 @@ BEGIN
                 WHEN count(*) > 1 OR bool_or(c.base_type <> 'uuid'::regtype)
                   THEN 'more than one uuid column of a table at once, or ids inside other types'
            END AS obstacle
-    FROM "@home@"._timeflake_citus_tables() AS t
-    JOIN "@home@"._timeflake_changes(job) AS c ON c.relation = t.relation
+    FROM @extschema@._timeflake_citus_tables() AS t
+    JOIN @extschema@._timeflake_changes(job) AS c ON c.relation = t.relation
     GROUP BY t.relation, t.column_name
   )
   SELECT 'feature_not_supported',
@@ -59,7 +59,7 @@ CREATE FUNCTION _timeflake_hypertables()
   RETURNS TABLE (relation regclass, dimensions name[], has_compressed_chunks boolean)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  IF "@home@"._timeflake_has_extension('timescaledb'::name) THEN
+  IF @extschema@._timeflake_has_extension('timescaledb'::name) THEN
     RETURN QUERY EXECUTE format(
       'SELECT c.oid::regclass, array_agg(d.column_name), '
       '       EXISTS (SELECT FROM %1$s.chunks k WHERE k.is_compressed '
@@ -79,7 +79,7 @@ BEGIN
   SELECT 'feature_not_supported',
          format('hypertable %s %s', h.relation, obstacle.what),
          obstacle.way_out
-  FROM "@home@"._timeflake_hypertables() AS h
+  FROM @extschema@._timeflake_hypertables() AS h
   CROSS JOIN LATERAL (
     SELECT 'has compressed chunks',
            format('Run SELECT decompress_chunk(c) FROM show_chunks(%L) c first.', h.relation)
@@ -93,16 +93,16 @@ BEGIN
     SELECT format('is part of foreign key %I, whose copies TimescaleDB manages', c.conname),
            'Drop that key, name its column as a holder, and add the key again afterwards.'
     FROM pg_constraint c
-    WHERE c.oid = ANY ("@home@"._timeflake_foreign_keys(job.changing))
+    WHERE c.oid = ANY (@extschema@._timeflake_foreign_keys(job.changing))
       AND h.relation IN (c.conrelid, c.confrelid)
     UNION ALL
     SELECT 'has triggers, forced row security or no replica identity, '
            'which its chunks cannot set aside',
            'Drop the triggers, lift the forcing or set REPLICA IDENTITY FULL first.'
-    WHERE ("@home@"._timeflake_suspend_triggers(ARRAY[h.relation::oid])).suspend
-          || ("@home@"._timeflake_suspend_row_security(ARRAY[h.relation::oid])).suspend
-          || ("@home@"._timeflake_suspend_identities(
-                "@home@"._timeflake_family(h.relation::oid))).suspend
+    WHERE (@extschema@._timeflake_suspend_triggers(ARRAY[h.relation::oid])).suspend
+          || (@extschema@._timeflake_suspend_row_security(ARRAY[h.relation::oid])).suspend
+          || (@extschema@._timeflake_suspend_identities(
+                @extschema@._timeflake_family(h.relation::oid))).suspend
           IS NOT NULL
   ) AS obstacle (what, way_out)
   WHERE h.relation = ANY (job.tables);

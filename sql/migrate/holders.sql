@@ -16,7 +16,7 @@ BEGIN
     AND n.nspname !~ '^(pg_|information_schema$)'
     AND ('pg_class'::regclass::oid, c.oid) NOT IN (TABLE members)
     AND ('pg_namespace'::regclass::oid, n.oid) NOT IN (TABLE members)
-    AND c.oid NOT IN (SELECT "@home@"._timeflake_all_maps()::oid);
+    AND c.oid NOT IN (SELECT @extschema@._timeflake_all_maps()::oid);
 END $$;
 
 -- Planning a query runs code of the table's owner, so only these owners' tables are read.
@@ -24,9 +24,9 @@ CREATE FUNCTION _timeflake_may_sample(table_id oid, owners oid[]) RETURNS boolea
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
   SET plan_cache_mode = force_generic_plan AS $$
 BEGIN
-  RETURN "@home@"._timeflake_is_readable(table_id) AND (
+  RETURN @extschema@._timeflake_is_readable(table_id) AND (
     SELECT bool_and(c.relowner = ANY (owners) AND c.relkind <> 'f')
-    FROM unnest("@home@"._timeflake_family(table_id)) AS member
+    FROM unnest(@extschema@._timeflake_family(table_id)) AS member
     JOIN pg_class c ON c.oid = member);
 END $$;
 
@@ -36,7 +36,7 @@ CREATE FUNCTION _timeflake_suspects(tables oid[]) RETURNS SETOF _timeflake_colum
 BEGIN
   RETURN QUERY
   SELECT c.relation, c.column_name
-  FROM "@home@"._timeflake_columns(tables) AS c
+  FROM @extschema@._timeflake_columns(tables) AS c
   JOIN pg_type base ON base.oid = c.base_type
   JOIN pg_type t ON t.oid = CASE base.typcategory WHEN 'A' THEN base.typelem ELSE base.oid END
   WHERE NOT c.is_generated
@@ -50,7 +50,7 @@ CREATE FUNCTION _timeflake_recognize(job _timeflake_job, ids uuid[])
   RETURNS TABLE (id uuid, is_old boolean)
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
 DECLARE
-  query CONSTANT text := "@home@"._timeflake_known_ids(job);
+  query CONSTANT text := @extschema@._timeflake_known_ids(job);
 BEGIN
   PERFORM set_config('search_path', job.search_path, true);
   RETURN QUERY EXECUTE query USING ids;
@@ -74,8 +74,8 @@ BEGIN
   WITH tables AS MATERIALIZED (
     SELECT s.relation,
            array_agg(s.column_name) AS columns,
-           CASE WHEN "@home@"._timeflake_may_sample(s.relation::oid, owners) THEN
-             "@home@"._timeflake_promising(s.relation, array_agg(s.column_name), job.search_path)
+           CASE WHEN @extschema@._timeflake_may_sample(s.relation::oid, owners) THEN
+             @extschema@._timeflake_promising(s.relation, array_agg(s.column_name), job.search_path)
            END AS promising
     FROM unnest(suspects) AS s
     GROUP BY s.relation
@@ -83,7 +83,7 @@ BEGIN
     SELECT t.relation, each_name, s.value_number, s.weight, s.id
     FROM tables t,
          unnest(t.promising) AS each_name,
-         "@home@"._timeflake_sampled_ids(t.relation, each_name, job.search_path) AS s
+         @extschema@._timeflake_sampled_ids(t.relation, each_name, job.search_path) AS s
     UNION ALL
     SELECT t.relation, each_name, NULL, NULL, NULL
     FROM tables t, unnest(t.columns) AS each_name
@@ -94,7 +94,7 @@ BEGIN
           FROM sampled s WHERE s.id IS NOT NULL GROUP BY s.id) AS numbered
     GROUP BY numbered.number / ids_at_once
   ), known AS MATERIALIZED (
-    SELECT r.id, r.is_old FROM batches, "@home@"._timeflake_recognize(job, batches.ids) AS r
+    SELECT r.id, r.is_old FROM batches, @extschema@._timeflake_recognize(job, batches.ids) AS r
   ), by_value AS (
     SELECT s.relation, s.each_name, s.weight,
            bool_or(known.is_old IS NOT NULL) AS has_id,
@@ -115,15 +115,15 @@ END $$;
 CREATE FUNCTION _timeflake_holder_warnings(job _timeflake_job) RETURNS SETOF text
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  owners CONSTANT oid[] := "@home@"._timeflake_owners(job.tables);
+  owners CONSTANT oid[] := @extschema@._timeflake_owners(job.tables);
   visible CONSTANT oid[] := ARRAY(
-    SELECT table_id FROM "@home@"._timeflake_user_tables() AS table_id
-    WHERE "@home@"._timeflake_has_right(table_id));
+    SELECT table_id FROM @extschema@._timeflake_user_tables() AS table_id
+    WHERE @extschema@._timeflake_has_right(table_id));
   -- A partitioned table's column is left out if it changes in every partition.
-  unnamed CONSTANT "@home@"._timeflake_column[] := ARRAY(
+  unnamed CONSTANT @extschema@._timeflake_column[] := ARRAY(
     SELECT DISTINCT s
-    FROM "@home@"._timeflake_suspects(visible) AS s
-    CROSS JOIN unnest("@home@"._timeflake_family(s.relation::oid)) AS member
+    FROM @extschema@._timeflake_suspects(visible) AS s
+    CROSS JOIN unnest(@extschema@._timeflake_family(s.relation::oid)) AS member
     JOIN pg_class c ON c.oid = member AND c.relkind <> 'p'
     WHERE (member::regclass, s.column_name) NOT IN (SELECT * FROM unnest(job.changing))
       AND (s.relation, s.column_name)
@@ -131,12 +131,12 @@ DECLARE
 BEGIN
   RETURN QUERY
   WITH sightings AS MATERIALIZED (
-    SELECT * FROM "@home@"._timeflake_sightings(job, unnamed, owners)
+    SELECT * FROM @extschema@._timeflake_sightings(job, unnamed, owners)
   )
   (SELECT format('Column %s.%I seems to hold these ids without a foreign key. %s',
                  s.relation, s.column_name,
-                 CASE WHEN "@home@"._timeflake_column_type(s.relation, s.column_name)
-                             = ANY ("@home@"._timeflake_holder_types())
+                 CASE WHEN @extschema@._timeflake_column_type(s.relation, s.column_name)
+                             = ANY (@extschema@._timeflake_holder_types())
                       THEN 'Add it to extra_columns, or to the sheet as a holder.'
                       ELSE 'Update it from the map afterwards.'
                  END)

@@ -1,5 +1,5 @@
 -- The public functions. Their bodies are bound by oid, while the PL/pgSQL behind them finds its
--- helpers by the schema's name ("@home@" in these sources). So each first checks that name.
+-- helpers by the schema's name (@extschema@ in these sources). So each first checks that name.
 
 CREATE FUNCTION _timeflake_check_schema(
     anchor regprocedure DEFAULT '_timeflake_schema()',

@@ -21,12 +21,12 @@ END $$;
 CREATE FUNCTION _timeflake_trusted_maps(job _timeflake_job) RETURNS SETOF regclass
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  key_owners CONSTANT oid[] := "@home@"._timeflake_owners(
+  key_owners CONSTANT oid[] := @extschema@._timeflake_owners(
     ARRAY(SELECT k.relation::oid FROM unnest(job.keys) AS k));
 BEGIN
   RETURN QUERY
   SELECT map
-  FROM "@home@"._timeflake_all_maps() AS map
+  FROM @extschema@._timeflake_all_maps() AS map
   JOIN pg_class c ON c.oid = map
   WHERE EXISTS (SELECT FROM unnest(key_owners) AS key_owner
                 WHERE pg_has_role(c.relowner, key_owner, 'USAGE'))
@@ -37,8 +37,8 @@ CREATE FUNCTION _timeflake_other_maps(job _timeflake_job) RETURNS regclass[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN ARRAY(
-    SELECT map FROM "@home@"._timeflake_trusted_maps(job) AS map
-    WHERE map IS DISTINCT FROM job.existing_map AND "@home@"._timeflake_is_readable(map::oid));
+    SELECT map FROM @extschema@._timeflake_trusted_maps(job) AS map
+    WHERE map IS DISTINCT FROM job.existing_map AND @extschema@._timeflake_is_readable(map::oid));
 END $$;
 
 -- The job's own map, if it exists, and the others that it respects.
@@ -52,8 +52,8 @@ END $$;
 CREATE FUNCTION _timeflake_readable_maps(job _timeflake_job) RETURNS regclass[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  IF "@home@"._timeflake_is_readable(job.existing_map::oid) THEN
-    RETURN "@home@"._timeflake_maps(job);
+  IF @extschema@._timeflake_is_readable(job.existing_map::oid) THEN
+    RETURN @extschema@._timeflake_maps(job);
   END IF;
   RETURN job.other_maps;
 END $$;
@@ -71,7 +71,7 @@ BEGIN
   RETURN cardinality(job.keys) = 1 AND EXISTS (
     SELECT FROM unnest(job.keys) AS k
     WHERE obj_description(job.existing_map, 'pg_class')
-            IN (nullif(job.map_marker, "@home@"._timeflake_shared_marker()),
+            IN (nullif(job.map_marker, @extschema@._timeflake_shared_marker()),
                 format('timeflake map of %s.%I', k.relation, k.column_name)));
 END $$;
 
@@ -81,9 +81,9 @@ CREATE FUNCTION _timeflake_may_use_map(job _timeflake_job) RETURNS boolean
 DECLARE
   marker CONSTANT text := coalesce(obj_description(job.existing_map, 'pg_class'), '');
 BEGIN
-  RETURN "@home@"._timeflake_is_keys_own_map(job)
+  RETURN @extschema@._timeflake_is_keys_own_map(job)
       OR starts_with(marker, 'timeflake map of ')
-         AND "@home@"._timeflake_shared_marker() IN (marker, job.map_marker);
+         AND @extschema@._timeflake_shared_marker() IN (marker, job.map_marker);
 END $$;
 
 CREATE FUNCTION _timeflake_map_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
@@ -92,7 +92,7 @@ BEGIN
   IF job.existing_map IS NULL AND job.undo THEN
     RETURN QUERY
     SELECT 'undefined_table',
-           format('there is no map %s to undo', "@home@"._timeflake_map(job)),
+           format('there is no map %s to undo', @extschema@._timeflake_map(job)),
            'Name the map with map_table.';
   ELSIF job.existing_map IS NULL THEN
     RETURN QUERY
@@ -100,28 +100,28 @@ BEGIN
            format('permission denied to create the map in schema %I', job.map_schema),
            'Name a table in another schema with map_table.'
     WHERE NOT has_schema_privilege(job.map_schema::text, 'CREATE');
-  ELSIF NOT "@home@"._timeflake_may_use_map(job) THEN
+  ELSIF NOT @extschema@._timeflake_may_use_map(job) THEN
     RETURN QUERY
     SELECT 'duplicate_table',
            format('%s already exists and is not this key''s map', job.existing_map),
            format('Choose another name with map_table. If it is the map, run '
                   'COMMENT ON TABLE %s IS %L.', job.existing_map, job.map_marker);
-  ELSIF job.existing_map NOT IN (SELECT "@home@"._timeflake_trusted_maps(job)) THEN
+  ELSIF job.existing_map NOT IN (SELECT @extschema@._timeflake_trusted_maps(job)) THEN
     RETURN QUERY
     SELECT 'duplicate_table',
            format('%s is not a map that an owner of the keys has made', job.existing_map),
            'Choose another name with map_table. If it is the map, give it to that owner.';
   ELSE
-    RETURN QUERY SELECT * FROM "@home@"._timeflake_ownership_blockers(ARRAY[job.existing_map::oid]);
+    RETURN QUERY SELECT * FROM @extschema@._timeflake_ownership_blockers(ARRAY[job.existing_map::oid]);
   END IF;
 END $$;
 
 CREATE FUNCTION _timeflake_map_steps(job _timeflake_job) RETURNS text[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  map CONSTANT text := "@home@"._timeflake_map(job);
+  map CONSTANT text := @extschema@._timeflake_map(job);
   steps text[] := ARRAY[
-    format('INSERT INTO %s (old_id, new_id) %s', map, "@home@"._timeflake_added_pairs(job))];
+    format('INSERT INTO %s (old_id, new_id) %s', map, @extschema@._timeflake_added_pairs(job))];
 BEGIN
   IF job.undo THEN
     steps := NULL;
@@ -130,12 +130,12 @@ BEGIN
     steps := ARRAY[
       format('CREATE TABLE %s (old_id pg_catalog.uuid NOT NULL, new_id pg_catalog.uuid)', map),
       format('COMMENT ON TABLE %s IS %L', map, job.map_marker)]
-      || "@home@"._timeflake_map_guards(job)
+      || @extschema@._timeflake_map_guards(job)
       || steps
       || format('ALTER TABLE %s ADD PRIMARY KEY (old_id), ADD UNIQUE (new_id)', map);
-  ELSIF NOT "@home@"._timeflake_is_keys_own_map(job) THEN
+  ELSIF NOT @extschema@._timeflake_is_keys_own_map(job) THEN
     -- Its readers must not gain the ids of further keys.
-    steps := "@home@"._timeflake_map_guards(job) || steps;
+    steps := @extschema@._timeflake_map_guards(job) || steps;
   END IF;
   RETURN steps || ('ANALYZE ' || map);
 END $$;

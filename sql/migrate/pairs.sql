@@ -7,7 +7,7 @@ CREATE FUNCTION _timeflake_dated_ids(job _timeflake_job) RETURNS text
 DECLARE
   key_rows CONSTANT text := format(
     'SELECT id, own_time, coalesce(own_time, %s) AS created_at FROM (%s) r',
-    "@home@"._timeflake_fallback(job), "@home@"._timeflake_all_key_rows(job));
+    @extschema@._timeflake_fallback(job), @extschema@._timeflake_all_key_rows(job));
 BEGIN
   IF cardinality(job.keys) = 1 THEN
     RETURN key_rows;
@@ -31,23 +31,23 @@ END $$;
 CREATE FUNCTION _timeflake_new_pairs(job _timeflake_job) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  maps CONSTANT regclass[] := "@home@"._timeflake_maps(job);
+  maps CONSTANT regclass[] := @extschema@._timeflake_maps(job);
   pairs text;
 BEGIN
   pairs := format(
     'SELECT k.id AS old_id, %1$I.%2$I(k.id, k.created_at) AS new_id FROM (%3$s) k '
     'WHERE %1$I._timeflake_is_old(k.id, k.own_time, %4$s)',
-    "@home@"._timeflake_schema(),
+    @extschema@._timeflake_schema(),
     CASE WHEN job.uuidv7 THEN 'timeflake_derive_uuidv7' ELSE 'timeflake_derive' END,
-    "@home@"._timeflake_dated_ids(job),
-    "@home@"._timeflake_fallback(job));
+    @extschema@._timeflake_dated_ids(job),
+    @extschema@._timeflake_fallback(job));
   IF cardinality(maps) = 0 THEN
     RETURN pairs;
   END IF;
   -- An id changes once, even if its row's time has been edited since.
   RETURN concat_ws(' AND NOT ', pairs,
-                   "@home@"._timeflake_in_maps(maps, 'old_id'::name, 'k'::name, 'id'::name),
-                   "@home@"._timeflake_in_maps(maps, 'new_id'::name, 'k'::name, 'id'::name));
+                   @extschema@._timeflake_in_maps(maps, 'old_id'::name, 'k'::name, 'id'::name),
+                   @extschema@._timeflake_in_maps(maps, 'new_id'::name, 'k'::name, 'id'::name));
 END $$;
 
 -- A query for every id in the holders.
@@ -56,10 +56,10 @@ CREATE FUNCTION _timeflake_held_ids(job _timeflake_job) RETURNS text
 BEGIN
   RETURN (
     SELECT string_agg(format(
-             CASE "@home@"._timeflake_column_type(h.relation, h.column_name) WHEN 'uuid'::regtype
+             CASE @extschema@._timeflake_column_type(h.relation, h.column_name) WHEN 'uuid'::regtype
                THEN 'SELECT t.%I::pg_catalog.uuid AS id FROM %s t'
                ELSE 'SELECT held.id FROM %2$s t, %3$I._timeflake_ids_in(t.%1$I::pg_catalog.text) held'
-             END, h.column_name, h.relation, "@home@"._timeflake_schema()), ' UNION ALL ')
+             END, h.column_name, h.relation, @extschema@._timeflake_schema()), ' UNION ALL ')
     FROM unnest(job.holders) AS h);
 END $$;
 
@@ -77,8 +77,8 @@ CREATE FUNCTION _timeflake_borrowed_pairs(job _timeflake_job) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   own_map CONSTANT regclass[] := array_remove(ARRAY[job.existing_map], NULL);
-  keys CONSTANT text := "@home@"._timeflake_all_key_rows(job);
-  other_pairs CONSTANT text := "@home@"._timeflake_other_pairs(job);
+  keys CONSTANT text := @extschema@._timeflake_all_key_rows(job);
+  other_pairs CONSTANT text := @extschema@._timeflake_other_pairs(job);
   wanted text;
 BEGIN
   -- Citus refuses EXISTS here.
@@ -90,12 +90,12 @@ BEGIN
       ' UNION ALL SELECT * FROM (%s) o '
       'WHERE o.new_id OPERATOR(pg_catalog.=) ANY (SELECT id FROM (%s) k) '
       'AND o.old_id OPERATOR(pg_catalog.=) ANY (SELECT id FROM (%s) h)',
-      other_pairs, keys, "@home@"._timeflake_held_ids(job));
+      other_pairs, keys, @extschema@._timeflake_held_ids(job));
   END IF;
   RETURN format('SELECT DISTINCT ON (old_id) old_id, new_id FROM (%s) p WHERE NOT %s AND NOT %s',
                 wanted,
-                "@home@"._timeflake_in_maps(own_map, 'old_id'::name, 'p'::name, 'old_id'::name),
-                "@home@"._timeflake_in_maps(own_map, 'new_id'::name, 'p'::name, 'new_id'::name));
+                @extschema@._timeflake_in_maps(own_map, 'old_id'::name, 'p'::name, 'old_id'::name),
+                @extschema@._timeflake_in_maps(own_map, 'new_id'::name, 'p'::name, 'new_id'::name));
 END $$;
 
 -- A query for all that a run adds to its map.
@@ -103,7 +103,7 @@ CREATE FUNCTION _timeflake_added_pairs(job _timeflake_job) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN concat_ws(' UNION ALL ',
-                   "@home@"._timeflake_new_pairs(job),
+                   @extschema@._timeflake_new_pairs(job),
                    CASE WHEN cardinality(job.other_maps) > 0
-                        THEN "@home@"._timeflake_borrowed_pairs(job) END);
+                        THEN @extschema@._timeflake_borrowed_pairs(job) END);
 END $$;

@@ -13,7 +13,7 @@ CREATE FUNCTION _timeflake_pairs(job _timeflake_job) RETURNS text
 BEGIN
   RETURN format(CASE WHEN job.undo THEN '(SELECT new_id AS old_id, old_id AS new_id FROM %s)'
                      ELSE '%s' END,
-                "@home@"._timeflake_map(job));
+                @extschema@._timeflake_map(job));
 END $$;
 
 -- Whether an id is far from its row's time. A row without one may date from fallback_time to now.
@@ -40,7 +40,7 @@ CREATE FUNCTION _timeflake_key_rows(key _timeflake_key, time_zone text) RETURNS 
 DECLARE
   own_time text := 'NULL::pg_catalog.timestamptz';
 BEGIN
-  IF "@home@"._timeflake_column_type(key.relation, key.time_column) = 'timestamptz'::regtype THEN
+  IF @extschema@._timeflake_column_type(key.relation, key.time_column) = 'timestamptz'::regtype THEN
     own_time := format('t.%I::pg_catalog.timestamptz', key.time_column);
   ELSIF key.time_column IS NOT NULL THEN
     -- Without the colon, CET would mean the abbreviation, which has no summer time.
@@ -55,7 +55,7 @@ END $$;
 CREATE FUNCTION _timeflake_all_key_rows(job _timeflake_job) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN (SELECT string_agg("@home@"._timeflake_key_rows(k, job.time_zone), ' UNION ALL ')
+  RETURN (SELECT string_agg(@extschema@._timeflake_key_rows(k, job.time_zone), ' UNION ALL ')
           FROM unnest(job.keys) AS k);
 END $$;
 
@@ -85,8 +85,8 @@ CREATE FUNCTION _timeflake_will_change(job _timeflake_job) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN format('%I._timeflake_is_old(k.id, k.own_time, %s) AND NOT %s',
-                "@home@"._timeflake_schema(), "@home@"._timeflake_fallback(job),
-                "@home@"._timeflake_in_maps("@home@"._timeflake_readable_maps(job),
+                @extschema@._timeflake_schema(), @extschema@._timeflake_fallback(job),
+                @extschema@._timeflake_in_maps(@extschema@._timeflake_readable_maps(job),
                                             'new_id'::name, 'k'::name, 'id'::name));
 END $$;
 
@@ -98,23 +98,23 @@ DECLARE
   -- A survey has no map of its own, and reports the old ids of all.
   is_survey CONSTANT boolean := job.map_name IS NULL;
   whole_maps CONSTANT regclass[] := ARRAY(
-    SELECT map FROM unnest("@home@"._timeflake_readable_maps(job)) AS map
+    SELECT map FROM unnest(@extschema@._timeflake_readable_maps(job)) AS map
     WHERE is_survey OR map = job.existing_map);
   -- Going back, the ids to change are those that the map gave out.
   side CONSTANT name := CASE WHEN job.undo THEN 'new_id' ELSE 'old_id' END;
   keys CONSTANT text := (
-    SELECT string_agg("@home@"._timeflake_key_rows(k, job.time_zone), ' UNION ALL ')
+    SELECT string_agg(@extschema@._timeflake_key_rows(k, job.time_zone), ' UNION ALL ')
     FROM unnest(job.keys) AS k
-    WHERE "@home@"._timeflake_is_readable(k.relation::oid));
+    WHERE @extschema@._timeflake_is_readable(k.relation::oid));
   known text := format('SELECT s.id, true FROM %s WHERE %s', given,
-                       "@home@"._timeflake_in_maps(whole_maps, side, 's'::name, 'id'::name));
+                       @extschema@._timeflake_in_maps(whole_maps, side, 's'::name, 'id'::name));
 BEGIN
   IF job.undo OR keys IS NULL THEN
     RETURN known;
   END IF;
   known := known || format(
     ' UNION ALL SELECT k.id, %s FROM %s JOIN (%s) k ON k.id OPERATOR(pg_catalog.=) s.id',
-    "@home@"._timeflake_will_change(job), given, keys);
+    @extschema@._timeflake_will_change(job), given, keys);
   IF is_survey OR cardinality(job.other_maps) = 0 THEN
     RETURN known;
   END IF;
@@ -122,7 +122,7 @@ BEGIN
   RETURN known || format(
     ' UNION ALL SELECT s.id, true FROM %s JOIN (%s) o ON o.old_id OPERATOR(pg_catalog.=) s.id '
     'JOIN (%s) k ON k.id OPERATOR(pg_catalog.=) o.new_id',
-    given, "@home@"._timeflake_other_pairs(job), keys);
+    given, @extschema@._timeflake_other_pairs(job), keys);
 END $$;
 
 -- The new value of a column of the row t. For a uuid, the lookup gives its new id. For other types
@@ -138,7 +138,7 @@ BEGIN
       ELSE 'coalesce(%1$I._timeflake_replace_ids(t.%2$I::pg_catalog.text, %3$s)'
            '::pg_catalog.%4$I, t.%2$I)'
     END,
-    "@home@"._timeflake_schema(), column_name, lookup,
+    @extschema@._timeflake_schema(), column_name, lookup,
     (SELECT t.typname FROM pg_type t WHERE t.oid = base_type));
 END $$;
 

@@ -24,16 +24,16 @@ CREATE FUNCTION _timeflake_key_row_blockers(job _timeflake_job, key _timeflake_k
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
   SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-  key_rows CONSTANT text := "@home@"._timeflake_key_rows(key, job.time_zone);
+  key_rows CONSTANT text := @extschema@._timeflake_key_rows(key, job.time_zone);
   count_times CONSTANT text := format(
     'SELECT pg_catalog.count(*) FILTER (WHERE created_at IS NULL), '
     '       pg_catalog.count(*) FILTER (WHERE %I._timeflake_is_out_of_range(created_at)) '
     'FROM (SELECT coalesce(own_time, %s) AS created_at FROM (%s) r WHERE id IS NOT NULL) times',
-    "@home@"._timeflake_schema(), "@home@"._timeflake_fallback(job), key_rows);
+    @extschema@._timeflake_schema(), @extschema@._timeflake_fallback(job), key_rows);
   find_repeated CONSTANT text := format(
     'SELECT id FROM (%s) r GROUP BY id HAVING pg_catalog.count(id) OPERATOR(pg_catalog.>) 1 LIMIT 1',
     key_rows);
-  is_unique CONSTANT boolean := "@home@"._timeflake_is_unique(key);
+  is_unique CONSTANT boolean := @extschema@._timeflake_is_unique(key);
   undated bigint;
   out_of_range bigint;
   repeated uuid;
@@ -79,17 +79,17 @@ END $$;
 CREATE FUNCTION _timeflake_undo_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  owners CONSTANT oid[] := "@home@"._timeflake_owners(job.tables);
+  owners CONSTANT oid[] := @extschema@._timeflake_owners(job.tables);
   key record;
   query text;
   has_new_ids boolean;
 BEGIN
   FOR key IN
     SELECT k.relation, k.column_name
-    FROM "@home@"._timeflake_uuid_keys(ARRAY(SELECT "@home@"._timeflake_user_tables())) AS k
+    FROM @extschema@._timeflake_uuid_keys(ARRAY(SELECT @extschema@._timeflake_user_tables())) AS k
     WHERE (k.relation, k.column_name) NOT IN (SELECT * FROM unnest(job.changing))
-      AND "@home@"._timeflake_may_sample(k.relation::oid, owners)
-      AND "@home@"._timeflake_is_readable(job.existing_map::oid)
+      AND @extschema@._timeflake_may_sample(k.relation::oid, owners)
+      AND @extschema@._timeflake_is_readable(job.existing_map::oid)
   LOOP
     query := format('SELECT true FROM %s t JOIN %s m ON m.new_id OPERATOR(pg_catalog.=) t.%I LIMIT 1',
                     key.relation, job.existing_map, key.column_name);
@@ -111,15 +111,15 @@ END $$;
 CREATE FUNCTION _timeflake_row_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  key "@home@"._timeflake_key;
+  key @extschema@._timeflake_key;
 BEGIN
   IF job.undo THEN
-    RETURN QUERY SELECT * FROM "@home@"._timeflake_undo_blockers(job);
+    RETURN QUERY SELECT * FROM @extschema@._timeflake_undo_blockers(job);
     RETURN;
   END IF;
   FOREACH key IN ARRAY job.keys LOOP
-    CONTINUE WHEN NOT "@home@"._timeflake_is_readable(key.relation::oid);
-    RETURN QUERY SELECT * FROM "@home@"._timeflake_key_row_blockers(job, key);
+    CONTINUE WHEN NOT @extschema@._timeflake_is_readable(key.relation::oid);
+    RETURN QUERY SELECT * FROM @extschema@._timeflake_key_row_blockers(job, key);
   END LOOP;
 END $$;
 
@@ -127,7 +127,7 @@ END $$;
 CREATE FUNCTION _timeflake_orphan_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  foreign_keys CONSTANT oid[] := "@home@"._timeflake_foreign_keys(job.changing);
+  foreign_keys CONSTANT oid[] := @extschema@._timeflake_foreign_keys(job.changing);
   key record;
   query text;
   orphans bigint;
@@ -136,7 +136,7 @@ BEGIN
     SELECT c.conname, r.relation, source.oid::regclass AS source, source.relkind AS source_kind,
            target.oid::regclass AS target, target.relkind AS target_kind, pairs.*
     FROM pg_constraint c
-    JOIN "@home@"._timeflake_ranges(job) AS r ON r.relation = c.conrelid
+    JOIN @extschema@._timeflake_ranges(job) AS r ON r.relation = c.conrelid
     -- Any row that may move into the partition must pass.
     JOIN pg_class source ON source.oid = coalesce(r.moves_within, r.relation)
     JOIN pg_class target ON target.oid = c.confrelid
@@ -152,8 +152,8 @@ BEGIN
         ON (referenced.attrelid, referenced.attnum) = (c.confrelid, pair.to_number)
       JOIN pg_operator o ON o.oid = pair.operator_id) AS pairs
     WHERE c.oid = ANY (foreign_keys) AND c.conparentid = 0 AND c.convalidated
-      AND "@home@"._timeflake_is_readable(source.oid)
-      AND "@home@"._timeflake_is_readable(target.oid)
+      AND @extschema@._timeflake_is_readable(source.oid)
+      AND @extschema@._timeflake_is_readable(target.oid)
   LOOP
     query := format(
       'SELECT pg_catalog.count(*) FROM %s%s t WHERE %s AND NOT EXISTS (SELECT 1 FROM %s%s k WHERE %s)',

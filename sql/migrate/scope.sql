@@ -10,11 +10,11 @@ BEGIN
       SELECT ancestors.relid AS relation, c.column_name
       FROM unnest(changing) AS c, pg_partition_ancestors(c.relation) AS ancestors
     )
-    SELECT (relation, column_name)::"@home@"._timeflake_column
+    SELECT (relation, column_name)::@extschema@._timeflake_column
     FROM above
     WHERE relation IN (SELECT relation
                        FROM above
-                       JOIN "@home@"._timeflake_partition_keys() USING (relation, column_name))
+                       JOIN @extschema@._timeflake_partition_keys() USING (relation, column_name))
     EXCEPT
     SELECT c FROM unnest(changing) AS c);
 END $$;
@@ -23,25 +23,25 @@ CREATE FUNCTION _timeflake_scope(job _timeflake_job) RETURNS _timeflake_job
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
   SET plan_cache_mode = force_custom_plan AS $$
 DECLARE
-  leaders "@home@"._timeflake_column[] := job.holders || ARRAY(
-    SELECT (k.relation, k.column_name)::"@home@"._timeflake_column FROM unnest(job.keys) AS k);
+  leaders @extschema@._timeflake_column[] := job.holders || ARRAY(
+    SELECT (k.relation, k.column_name)::@extschema@._timeflake_column FROM unnest(job.keys) AS k);
 BEGIN
   IF cardinality(job.faults) > 0 THEN
     RETURN job;
   END IF;
   job.changing := NULL;
   WHILE cardinality(leaders) > 0 LOOP
-    job.changing := "@home@"._timeflake_followers(job.changing || leaders);
-    leaders := "@home@"._timeflake_lifted(job.changing);
+    job.changing := @extschema@._timeflake_followers(job.changing || leaders);
+    leaders := @extschema@._timeflake_lifted(job.changing);
   END LOOP;
   job.tables := ARRAY(SELECT DISTINCT c.relation::oid FROM unnest(job.changing) AS c ORDER BY 1);
-  job.faults := ARRAY(SELECT "@home@"._timeflake_ownership_blockers(job.tables));
+  job.faults := ARRAY(SELECT @extschema@._timeflake_ownership_blockers(job.tables));
   job.existing_map := (
     SELECT c.oid::regclass
     FROM pg_class c
     JOIN pg_namespace n ON n.oid = c.relnamespace
     WHERE (n.nspname, c.relname) = (job.map_schema, job.map_name));
-  job.other_maps := "@home@"._timeflake_other_maps(job);
+  job.other_maps := @extschema@._timeflake_other_maps(job);
   RETURN job;
 END $$;
 
@@ -55,7 +55,7 @@ BEGIN
   SELECT c.relation, c.column_name, known.base_type, known.is_generated,
          k.relation IS NOT NULL
   FROM unnest(job.changing) AS c
-  LEFT JOIN "@home@"._timeflake_columns(job.tables) AS known USING (relation, column_name)
+  LEFT JOIN @extschema@._timeflake_columns(job.tables) AS known USING (relation, column_name)
   LEFT JOIN unnest(job.keys) AS k USING (relation, column_name);
 END $$;
 
@@ -66,7 +66,7 @@ BEGIN
   RETURN QUERY
   SELECT DISTINCT c.relation
   FROM unnest(job.changing) AS c
-  JOIN "@home@"._timeflake_partition_keys() USING (relation, column_name);
+  JOIN @extschema@._timeflake_partition_keys() USING (relation, column_name);
 END $$;
 
 -- The tables to name in UPDATEs, so that each row is reached once. A partitioned table stands for
@@ -99,7 +99,7 @@ CREATE FUNCTION _timeflake_ranges(job _timeflake_job)
   RETURNS TABLE (relation regclass, moves_within regclass)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  moving CONSTANT regclass[] := ARRAY(SELECT "@home@"._timeflake_moving(job));
+  moving CONSTANT regclass[] := ARRAY(SELECT @extschema@._timeflake_moving(job));
 BEGIN
   RETURN QUERY
   SELECT table_id::regclass,

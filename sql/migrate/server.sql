@@ -42,7 +42,7 @@ END $$;
 CREATE FUNCTION _timeflake_lock_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  foreign_keys CONSTANT oid[] := "@home@"._timeflake_foreign_keys(job.changing);
+  foreign_keys CONSTANT oid[] := @extschema@._timeflake_foreign_keys(job.changing);
   needed CONSTANT bigint :=
     cardinality(job.tables)
     + (SELECT count(*) FROM pg_index i WHERE i.indrelid = ANY (job.tables))
@@ -72,14 +72,14 @@ BEGIN
   WITH published AS (
     SELECT p.publication, p.table_id, p.published_as,
            -- NULL stands for REPLICA IDENTITY FULL, which the rekey sets where there is none.
-           "@home@"._timeflake_identity(p.table_id) AS identity,
+           @extschema@._timeflake_identity(p.table_id) AS identity,
            (SELECT array_agg(a.attname)
             FROM pg_attribute a
             WHERE a.attrelid = p.published_as
               AND to_jsonb(r) -> 'prattrs' @> to_jsonb(a.attnum)) AS listed,
-           "@home@"._timeflake_columns_in(p.published_as, to_jsonb(r) ->> 'prqual') AS filtered,
+           @extschema@._timeflake_columns_in(p.published_as, to_jsonb(r) ->> 'prqual') AS filtered,
            to_jsonb(pub) ->> 'pubgencols' AS generated_mode
-    FROM "@home@"._timeflake_published() AS p
+    FROM @extschema@._timeflake_published() AS p
     JOIN pg_publication pub ON pub.oid = p.publication_id
     JOIN pg_class c ON c.oid = p.table_id AND c.relkind = 'r'
     LEFT JOIN pg_publication_rel r ON (r.prpubid, r.prrelid) = (pub.oid, p.published_as)

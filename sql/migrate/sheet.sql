@@ -29,19 +29,19 @@ CREATE FUNCTION _timeflake_sheet_column(kind text, relation regclass,
   RETURNS _timeflake_key
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  PERFORM "@home@"._timeflake_check_table(relation);
-  PERFORM "@home@"._timeflake_refuse(b)
-  FROM "@home@"._timeflake_ownership_blockers(ARRAY[relation::oid]) AS b;
+  PERFORM @extschema@._timeflake_check_table(relation);
+  PERFORM @extschema@._timeflake_refuse(b)
+  FROM @extschema@._timeflake_ownership_blockers(ARRAY[relation::oid]) AS b;
   IF column_name IS NULL THEN
     RAISE null_value_not_allowed USING MESSAGE = 'column_name must not be null';
   ELSIF kind = 'holder' THEN
     RETURN (relation,
-            "@home@"._timeflake_find_column(relation, column_name, "@home@"._timeflake_holder_types()),
+            @extschema@._timeflake_find_column(relation, column_name, @extschema@._timeflake_holder_types()),
             NULL::name);
   END IF;
   RETURN (relation,
-          "@home@"._timeflake_find_column(relation, column_name, '{uuid}'::regtype[]),
-          "@home@"._timeflake_time_column(relation, nullif(btrim(time_column), '')::name));
+          @extschema@._timeflake_find_column(relation, column_name, '{uuid}'::regtype[]),
+          @extschema@._timeflake_time_column(relation, nullif(btrim(time_column), '')::name));
 END $$;
 
 -- Each row with its column, or else its fault. A row to skip needs neither.
@@ -52,17 +52,17 @@ DECLARE
   typed record;
   hint text;
 BEGIN
-  FOR typed IN SELECT * FROM "@home@"._timeflake_sheet_rows(sheet, search_path) LOOP
+  FOR typed IN SELECT * FROM @extschema@._timeflake_sheet_rows(sheet, search_path) LOOP
     kind := lower(btrim(typed.kind, E' \t\r\n') COLLATE "C");
     named := NULL;
     fault := NULL;
     BEGIN
       IF kind = 'skip' THEN
-        named := ("@home@"._timeflake_find_table(typed.relation, search_path),
+        named := (@extschema@._timeflake_find_table(typed.relation, search_path),
                   typed.column_name::name, NULL::name);
       ELSIF kind IN ('key', 'holder') THEN
-        named := "@home@"._timeflake_sheet_column(
-          kind, "@home@"._timeflake_find_table(typed.relation, search_path),
+        named := @extschema@._timeflake_sheet_column(
+          kind, @extschema@._timeflake_find_table(typed.relation, search_path),
           typed.column_name, typed.time_column);
       ELSE
         RAISE invalid_parameter_value USING
@@ -101,8 +101,8 @@ CREATE FUNCTION _timeflake_apply_sheet(job _timeflake_job, sheet regclass) RETUR
 BEGIN
   WITH entries AS MATERIALIZED (
     SELECT e.kind, e.named, e.fault,
-           ((e.named).relation, (e.named).column_name)::"@home@"._timeflake_column AS target
-    FROM "@home@"._timeflake_read_sheet(sheet, job.search_path) AS e
+           ((e.named).relation, (e.named).column_name)::@extschema@._timeflake_column AS target
+    FROM @extschema@._timeflake_read_sheet(sheet, job.search_path) AS e
   ), sound AS (
     SELECT * FROM entries WHERE fault IS NULL
   ), faults AS (
@@ -111,14 +111,14 @@ BEGIN
     SELECT ('duplicate_column',
             format('sheet rows (%s, %s, %s): the column is listed more than once',
                    string_agg(kind, ' and '), (target).relation, (target).column_name),
-            'Keep one of those rows.')::"@home@"._timeflake_blocker
+            'Keep one of those rows.')::@extschema@._timeflake_blocker
     FROM sound
     GROUP BY target
     HAVING count(*) > 1 AND bool_or(kind <> 'skip')
     UNION ALL
     SELECT ('invalid_parameter_value',
             format('the sheet %s has no row of kind key', sheet),
-            'List the columns whose rows get new ids.')::"@home@"._timeflake_blocker
+            'List the columns whose rows get new ids.')::@extschema@._timeflake_blocker
     WHERE NOT EXISTS (SELECT FROM entries WHERE kind = 'key')
   )
   SELECT ARRAY(SELECT named FROM sound WHERE kind = 'key'),
@@ -137,8 +137,8 @@ CREATE FUNCTION _timeflake_sheet_job(
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
   SET quote_all_identifiers = off AS $$
 DECLARE
-  job "@home@"._timeflake_job :=
-    "@home@"._timeflake_new_job(fallback_time, time_zone, map_table, lock_wait, search_path);
+  job @extschema@._timeflake_job :=
+    @extschema@._timeflake_new_job(fallback_time, time_zone, map_table, lock_wait, search_path);
   key_schemas name[];
 BEGIN
   IF uuidv7 IS NULL OR undo IS NULL THEN
@@ -147,11 +147,11 @@ BEGIN
   job.uuidv7 := uuidv7;
   job.undo := undo;
   job.map_name := coalesce(job.map_name, 'timeflake_map');
-  job.map_marker := "@home@"._timeflake_shared_marker();
+  job.map_marker := @extschema@._timeflake_shared_marker();
 
-  job.faults := ARRAY(SELECT "@home@"._timeflake_sheet_shape_faults(sheet));
+  job.faults := ARRAY(SELECT @extschema@._timeflake_sheet_shape_faults(sheet));
   IF cardinality(job.faults) = 0 THEN
-    job := "@home@"._timeflake_apply_sheet(job, sheet);
+    job := @extschema@._timeflake_apply_sheet(job, sheet);
   END IF;
 
   key_schemas := ARRAY(SELECT DISTINCT n.nspname
@@ -165,7 +165,7 @@ BEGIN
     job.faults := job.faults || (
       'invalid_parameter_value',
       format('the keys are in several schemas: %s', array_to_string(key_schemas, ', ')),
-      'Say where the map belongs with map_table, as schema.table.')::"@home@"._timeflake_blocker;
+      'Say where the map belongs with map_table, as schema.table.')::@extschema@._timeflake_blocker;
   END IF;
   RETURN job;
 END $$;

@@ -4,7 +4,7 @@
 CREATE FUNCTION _timeflake_update_steps(job _timeflake_job) RETURNS SETOF _timeflake_step
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  map CONSTANT text := "@home@"._timeflake_pairs(job);
+  map CONSTANT text := @extschema@._timeflake_pairs(job);
   find_id CONSTANT text :=
     '(SELECT m.new_id FROM %1$s m WHERE m.old_id OPERATOR(pg_catalog.=) t.%2$I)';
   find_ids CONSTANT text :=
@@ -13,18 +13,18 @@ DECLARE
     'FROM %3$I._timeflake_ids_in(t.%2$I::pg_catalog.text) held '
     'JOIN %1$s m ON m.old_id OPERATOR(pg_catalog.=) held.id) END';
   -- A first run maps each key that is a UUIDv4 from the far future, so its row needs no lookup.
-  is_first_run CONSTANT boolean := NOT job.undo AND cardinality("@home@"._timeflake_maps(job)) = 0;
+  is_first_run CONSTANT boolean := NOT job.undo AND cardinality(@extschema@._timeflake_maps(job)) = 0;
   surely_mapped CONSTANT text := '%I._timeflake_is_far_uuidv4(t.%I::pg_catalog.uuid) OR ';
 BEGIN
   RETURN QUERY
   WITH changes AS (
     SELECT c.*,
            format(CASE c.base_type WHEN 'uuid'::regtype THEN find_id ELSE find_ids END,
-                  map, c.column_name, "@home@"._timeflake_schema()) AS lookup,
+                  map, c.column_name, @extschema@._timeflake_schema()) AS lookup,
            format(CASE WHEN c.is_key AND is_first_run THEN surely_mapped ELSE '' END,
-                  "@home@"._timeflake_schema(), c.column_name) AS shortcut
-    FROM "@home@"._timeflake_changes(job) AS c
-    WHERE c.relation IN (SELECT "@home@"._timeflake_targets(job))
+                  @extschema@._timeflake_schema(), c.column_name) AS shortcut
+    FROM @extschema@._timeflake_changes(job) AS c
+    WHERE c.relation IN (SELECT @extschema@._timeflake_targets(job))
   ), updates AS (
     SELECT relation,
            bool_or(is_key) AS has_key,
@@ -33,7 +33,7 @@ BEGIN
              THEN format('%1$I = m.new_id FROM %2$s m WHERE m.old_id OPERATOR(pg_catalog.=) t.%1$I',
                          min(column_name::text), map)
              ELSE string_agg(format('%I = %s', column_name,
-                                    "@home@"._timeflake_new_value(column_name, base_type, lookup)),
+                                    @extschema@._timeflake_new_value(column_name, base_type, lookup)),
                              ', ')
                   || ' WHERE '
                   || string_agg(shortcut || lookup || ' IS NOT NULL', ' OR '
@@ -58,7 +58,7 @@ CREATE FUNCTION _timeflake_replaced_defaults(job _timeflake_job)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   new_generator CONSTANT text := format(
-    '%I.%I()', "@home@"._timeflake_schema(),
+    '%I.%I()', @extschema@._timeflake_schema(),
     CASE WHEN job.uuidv7 THEN 'timeflake_uuidv7' ELSE 'timeflake' END);
   kept CONSTANT text[] :=
     '{uuidv7,timeflake_uuidv7,timeflake_monotonic_uuidv7}'::text[]
@@ -67,9 +67,9 @@ BEGIN
   RETURN QUERY
   SELECT DISTINCT member::regclass, k.column_name, expression, new_generator
   FROM unnest(job.keys) AS k
-  CROSS JOIN unnest("@home@"._timeflake_family(k.relation::oid)) AS member
-  CROSS JOIN "@home@"._timeflake_default(member::regclass, k.column_name) AS expression
-  WHERE ("@home@"._timeflake_generator_name(expression) = ANY (kept)) IS NOT TRUE
+  CROSS JOIN unnest(@extschema@._timeflake_family(k.relation::oid)) AS member
+  CROSS JOIN @extschema@._timeflake_default(member::regclass, k.column_name) AS expression
+  WHERE (@extschema@._timeflake_generator_name(expression) = ANY (kept)) IS NOT TRUE
     AND NOT job.undo
   ORDER BY 1, 2;
 END $$;
@@ -78,14 +78,14 @@ CREATE FUNCTION _timeflake_default_steps(job _timeflake_job) RETURNS text[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   hypertables CONSTANT oid[] :=
-    ARRAY(SELECT h.relation::oid FROM "@home@"._timeflake_hypertables() AS h);
+    ARRAY(SELECT h.relation::oid FROM @extschema@._timeflake_hypertables() AS h);
 BEGIN
   -- TimescaleDB refuses ONLY, and passes a hypertable's default on to its chunks itself.
   RETURN ARRAY(
     SELECT format('ALTER TABLE %s%s ALTER %I SET DEFAULT %s',
                   CASE WHEN d.relation <> ALL (hypertables) THEN 'ONLY ' END,
                   d.relation, d.column_name, d.new_default)
-    FROM "@home@"._timeflake_replaced_defaults(job) AS d
+    FROM @extschema@._timeflake_replaced_defaults(job) AS d
     WHERE d.relation
       NOT IN (SELECT i.inhrelid FROM pg_inherits i WHERE i.inhparent = ANY (hypertables)));
 END $$;
@@ -96,46 +96,46 @@ CREATE FUNCTION _timeflake_steps(job _timeflake_job) RETURNS SETOF _timeflake_st
   -- Constants are printed in forms that read back exactly.
   SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3 AS $$
 DECLARE
-  foreign_keys CONSTANT oid[] := "@home@"._timeflake_foreign_keys(job.changing);
-  security record := "@home@"._timeflake_suspend_row_security(
+  foreign_keys CONSTANT oid[] := @extschema@._timeflake_foreign_keys(job.changing);
+  security record := @extschema@._timeflake_suspend_row_security(
     job.tables || job.existing_map::oid);
-  keys record := "@home@"._timeflake_suspend_constraints(foreign_keys);
-  checks record := "@home@"._timeflake_suspend_constraints(
-    "@home@"._timeflake_unvalidated_checks(job));
-  triggers record := "@home@"._timeflake_suspend_triggers(job.tables);
-  identities record := "@home@"._timeflake_suspend_identities(job.tables);
+  keys record := @extschema@._timeflake_suspend_constraints(foreign_keys);
+  checks record := @extschema@._timeflake_suspend_constraints(
+    @extschema@._timeflake_unvalidated_checks(job));
+  triggers record := @extschema@._timeflake_suspend_triggers(job.tables);
+  identities record := @extschema@._timeflake_suspend_identities(job.tables);
   emptying CONSTANT text[] :=
-    CASE WHEN job.undo THEN ARRAY['DELETE FROM ' || "@home@"._timeflake_map(job)] END;
+    CASE WHEN job.undo THEN ARRAY['DELETE FROM ' || @extschema@._timeflake_map(job)] END;
   -- The step without a statement: here the driver checks the rows, which no policy now hides.
   check_rows CONSTANT text := NULL;
 BEGIN
   RETURN QUERY
   SELECT unnest(security.suspend
                 || check_rows
-                || "@home@"._timeflake_map_steps(job)
+                || @extschema@._timeflake_map_steps(job)
                 || keys.suspend
                 || checks.suspend
                 || triggers.suspend
                 || identities.suspend),
          NULL::regclass, job.search_path;
 
-  RETURN QUERY SELECT * FROM "@home@"._timeflake_update_steps(job);
+  RETURN QUERY SELECT * FROM @extschema@._timeflake_update_steps(job);
 
   RETURN QUERY
-  SELECT unnest("@home@"._timeflake_flush_deferred(job.tables, foreign_keys)
+  SELECT unnest(@extschema@._timeflake_flush_deferred(job.tables, foreign_keys)
                 || identities.restore
                 || triggers.restore),
          NULL::regclass, job.search_path;
 
   RETURN QUERY
-  SELECT unnest(checks.restore), NULL::regclass, "@home@"._timeflake_reading_path(job);
+  SELECT unnest(checks.restore), NULL::regclass, @extschema@._timeflake_reading_path(job);
 
   -- Row security comes back after the foreign keys, whose validation it would blind.
   RETURN QUERY
   SELECT unnest(keys.restore
-                || "@home@"._timeflake_restore_key_triggers(foreign_keys)
+                || @extschema@._timeflake_restore_key_triggers(foreign_keys)
                 || emptying
                 || security.restore
-                || "@home@"._timeflake_default_steps(job)),
+                || @extschema@._timeflake_default_steps(job)),
          NULL::regclass, job.search_path;
 END $$;

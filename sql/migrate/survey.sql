@@ -20,7 +20,7 @@ DECLARE
 BEGIN
   IF cardinality(matches) = 0 THEN
     matches := ARRAY(SELECT n.oid FROM pg_namespace n
-                     WHERE "@home@"._timeflake_resembles(wanted::text, n.nspname));
+                     WHERE @extschema@._timeflake_resembles(wanted::text, n.nspname));
   END IF;
   IF cardinality(matches) <> 1 THEN
     RAISE invalid_schema_name USING
@@ -35,7 +35,7 @@ CREATE FUNCTION _timeflake_surveyed_tables(schemas name[], owners oid[]) RETURNS
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   schema_ids CONSTANT oid[] := ARRAY(
-    SELECT "@home@"._timeflake_find_schema(wanted) FROM unnest(schemas) AS wanted);
+    SELECT @extschema@._timeflake_find_schema(wanted) FROM unnest(schemas) AS wanted);
   tables oid[];
   left_out text;
 BEGIN
@@ -43,7 +43,7 @@ BEGIN
          string_agg(DISTINCT c.relowner::regrole::text, ', ')
            FILTER (WHERE c.relowner <> ALL (owners))
   INTO tables, left_out
-  FROM "@home@"._timeflake_user_tables() AS table_id
+  FROM @extschema@._timeflake_user_tables() AS table_id
   JOIN pg_class c ON c.oid = table_id
   WHERE schemas IS NULL OR c.relnamespace = ANY (schema_ids);
   IF left_out IS NOT NULL THEN
@@ -58,17 +58,17 @@ END $$;
 CREATE FUNCTION _timeflake_referencing() RETURNS SETOF _timeflake_column
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  sources CONSTANT "@home@"._timeflake_column[] := ARRAY(
+  sources CONSTANT @extschema@._timeflake_column[] := ARRAY(
     WITH links AS MATERIALIZED (
-      SELECT * FROM "@home@"._timeflake_references() r
+      SELECT * FROM @extschema@._timeflake_references() r
       WHERE r.is_root AND (r.from_table, r.from_column) <> (r.to_table, r.to_column)
     )
-    SELECT (to_table, to_column)::"@home@"._timeflake_column FROM links
+    SELECT (to_table, to_column)::@extschema@._timeflake_column FROM links
     EXCEPT
-    SELECT (from_table, from_column)::"@home@"._timeflake_column FROM links);
+    SELECT (from_table, from_column)::@extschema@._timeflake_column FROM links);
 BEGIN
   RETURN QUERY
-  SELECT * FROM unnest("@home@"._timeflake_followers(sources))
+  SELECT * FROM unnest(@extschema@._timeflake_followers(sources))
   EXCEPT
   SELECT * FROM unnest(sources);
 END $$;
@@ -89,7 +89,7 @@ BEGIN
     JOIN unnest(words) WITH ORDINALITY AS word (pattern, place)
       ON lower(translate(a.attname::text, '_ ', ''))
          ~ format('^(date|time|ts|row)*(%s)(at|on|date|time|timestamp|ts|utc)*$', word.pattern)
-    CROSS JOIN "@home@"._timeflake_column_type(a.attrelid::regclass, a.attname) AS base_type
+    CROSS JOIN @extschema@._timeflake_column_type(a.attrelid::regclass, a.attname) AS base_type
     WHERE a.attrelid = relation AND a.attgenerated = '' AND base_type = ANY (types)
     ORDER BY word.place, array_position(types, base_type), a.attname
     LIMIT 1);
@@ -101,8 +101,8 @@ CREATE FUNCTION _timeflake_survey_keys(tables oid[], referencing _timeflake_colu
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  SELECT k.relation, min(k.column_name::text)::name, "@home@"._timeflake_guess_time_column(k.relation)
-  FROM "@home@"._timeflake_uuid_keys(tables) AS k
+  SELECT k.relation, min(k.column_name::text)::name, @extschema@._timeflake_guess_time_column(k.relation)
+  FROM @extschema@._timeflake_uuid_keys(tables) AS k
   JOIN pg_attribute a ON (a.attrelid, a.attname) = (k.relation, k.column_name)
   WHERE (k.relation, k.column_name) NOT IN (SELECT * FROM unnest(referencing))
     AND a.attgenerated = ''
@@ -117,9 +117,9 @@ BEGIN
     ' ',
     CASE WHEN key.time_column IS NULL
            THEN 'No time column was found: name one, or pass fallback_time.'
-         WHEN "@home@"._timeflake_column_type(key.relation, key.time_column) <> 'timestamptz'::regtype
+         WHEN @extschema@._timeflake_column_type(key.relation, key.time_column) <> 'timestamptz'::regtype
            THEN 'Its time has no zone: pass time_zone.' END,
-    CASE WHEN NOT "@home@"._timeflake_is_unique(key)
+    CASE WHEN NOT @extschema@._timeflake_is_unique(key)
            THEN 'It is not unique alone. If its ids come from another table, make it a holder.' END,
     CASE WHEN NOT is_sampled
            THEN 'It could not be read, so text and JSON that hold its ids were not found.' END), '');
@@ -144,8 +144,8 @@ BEGIN
                AS is_own_key
     FROM unnest(others) AS o
     JOIN pg_class c ON c.oid = o.relation
-    CROSS JOIN "@home@"._timeflake_column_type(o.relation, o.column_name) AS base_type
-    LEFT JOIN "@home@"._timeflake_sightings(job, others, owners) AS s
+    CROSS JOIN @extschema@._timeflake_column_type(o.relation, o.column_name) AS base_type
+    LEFT JOIN @extschema@._timeflake_sightings(job, others, owners) AS s
       ON (s.relation, s.column_name) = (o.relation, o.column_name)
   ), judged AS (
     SELECT f.*,
@@ -153,8 +153,8 @@ BEGIN
                   THEN 'A foreign table. Update it from the map, on its own server.'
                 WHEN is_own_key AND NOT is_uuid AND NOT holds_ids
                   THEN concat_ws(' ', 'A primary key that is no uuid.',
-                                 "@home@"._timeflake_key_advice(base_type))
-                WHEN base_type <> ALL ("@home@"._timeflake_holder_types())
+                                 @extschema@._timeflake_key_advice(base_type))
+                WHEN base_type <> ALL (@extschema@._timeflake_holder_types())
                   THEN format('Ids in %s cannot follow. Convert the column to text, or update it '
                               'from the map.', base_type)
            END AS way_out
@@ -175,43 +175,43 @@ CREATE FUNCTION _timeflake_survey(schemas name[], search_path text)
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
   SET plan_cache_mode = force_custom_plan SET jit = off AS $$
 DECLARE
-  owners CONSTANT oid[] := "@home@"._timeflake_own_roles();
-  tables CONSTANT oid[] := "@home@"._timeflake_surveyed_tables(schemas, owners);
-  referencing CONSTANT "@home@"._timeflake_column[] :=
-    ARRAY(SELECT "@home@"._timeflake_referencing());
-  keys CONSTANT "@home@"._timeflake_key[] := ARRAY(
-    SELECT "@home@"._timeflake_survey_keys(tables, referencing));
-  others CONSTANT "@home@"._timeflake_column[] := ARRAY(
-    SELECT "@home@"._timeflake_suspects(tables)
+  owners CONSTANT oid[] := @extschema@._timeflake_own_roles();
+  tables CONSTANT oid[] := @extschema@._timeflake_surveyed_tables(schemas, owners);
+  referencing CONSTANT @extschema@._timeflake_column[] :=
+    ARRAY(SELECT @extschema@._timeflake_referencing());
+  keys CONSTANT @extschema@._timeflake_key[] := ARRAY(
+    SELECT @extschema@._timeflake_survey_keys(tables, referencing));
+  others CONSTANT @extschema@._timeflake_column[] := ARRAY(
+    SELECT @extschema@._timeflake_suspects(tables)
     EXCEPT
-    SELECT (k.relation, k.column_name)::"@home@"._timeflake_column FROM unnest(keys) AS k
+    SELECT (k.relation, k.column_name)::@extschema@._timeflake_column FROM unnest(keys) AS k
     EXCEPT
     SELECT r FROM unnest(referencing) AS r);
-  job "@home@"._timeflake_job :=
-    "@home@"._timeflake_new_job(NULL::timestamptz, NULL::text, NULL::text, interval '0', search_path);
+  job @extschema@._timeflake_job :=
+    @extschema@._timeflake_new_job(NULL::timestamptz, NULL::text, NULL::text, interval '0', search_path);
 BEGIN
   job.keys := ARRAY(SELECT k FROM unnest(keys) AS k
-                    WHERE "@home@"._timeflake_may_sample(k.relation::oid, owners));
-  job.other_maps := "@home@"._timeflake_other_maps(job);
+                    WHERE @extschema@._timeflake_may_sample(k.relation::oid, owners));
+  job.other_maps := @extschema@._timeflake_other_maps(job);
 
   RETURN QUERY
   WITH key_shares AS MATERIALIZED (
     SELECT k.relation, k.column_name,
            (SELECT CASE WHEN count(*) = count(s.ids)
                         THEN coalesce(sum(s.ids) FILTER (WHERE s.is_old) / sum(s.ids), 0) END
-            FROM "@home@"._timeflake_key_sample(job, k) AS s) AS share
+            FROM @extschema@._timeflake_key_sample(job, k) AS s) AS share
     FROM unnest(job.keys) AS k
   ), listed AS (
     SELECT 'key' AS kind, k.relation, k.column_name, k.time_column, s.share,
-           "@home@"._timeflake_key_note(k, s.share IS NOT NULL) AS note
+           @extschema@._timeflake_key_note(k, s.share IS NOT NULL) AS note
     FROM unnest(keys) AS k
     LEFT JOIN key_shares s USING (relation, column_name)
     UNION ALL
     SELECT o.kind, o.relation, o.column_name, NULL, o.old_share, o.note
-    FROM "@home@"._timeflake_survey_others(job, others, owners) AS o
+    FROM @extschema@._timeflake_survey_others(job, others, owners) AS o
   )
   SELECT l.kind, l.relation, l.column_name, l.time_column,
-         "@home@"._timeflake_estimated_rows(l.relation::oid), l.share::real, l.note
+         @extschema@._timeflake_estimated_rows(l.relation::oid), l.share::real, l.note
   FROM listed l
   ORDER BY l.relation::text COLLATE "C", l.kind <> 'key', l.column_name;
 END $$;

@@ -21,17 +21,17 @@ BEGIN
              END AS computed,
              CASE WHEN a.attname <> ALL (mapped) THEN format('t.%I', a.attname)
                   ELSE format('%s::%s AS %I',
-                              "@home@"._timeflake_new_value(a.attname, base_type, alias || '.new_id'),
+                              @extschema@._timeflake_new_value(a.attname, base_type, alias || '.new_id'),
                               type_name, a.attname)
              END AS stored,
              CASE WHEN a.attname = ANY (mapped)
                   THEN format(CASE base_type WHEN 'uuid'::regtype THEN join_id ELSE join_ids END,
-                              alias, a.attname, "@home@"._timeflake_schema())
+                              alias, a.attname, @extschema@._timeflake_schema())
              END AS lookup
       FROM pg_attribute a
       CROSS JOIN concat('m', a.attnum) AS alias
       CROSS JOIN format_type(a.atttypid, a.atttypmod) AS type_name
-      CROSS JOIN "@home@"._timeflake_base_type(a.atttypid) AS base_type
+      CROSS JOIN @extschema@._timeflake_base_type(a.atttypid) AS base_type
       LEFT JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
       WHERE a.attrelid = relation AND a.attnum > 0 AND NOT a.attisdropped
     ) AS phrases);
@@ -42,7 +42,7 @@ CREATE FUNCTION _timeflake_inputs(relation regclass, columns name[]) RETURNS nam
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN columns || ARRAY(
-    SELECT unnest("@home@"._timeflake_columns_in(d.adrelid, d.adbin::text))
+    SELECT unnest(@extschema@._timeflake_columns_in(d.adrelid, d.adbin::text))
     FROM pg_attribute a
     JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
     WHERE a.attrelid = relation AND a.attname = ANY (columns));
@@ -62,12 +62,12 @@ BEGIN
            coalesce(r.moves_within, r.relation) AS source,
            r.moves_within IS NULL AS stays,
            r.moves_within <> r.relation AS takes_in_rows
-    FROM (SELECT * FROM "@home@"._timeflake_check_rules(job)
-          UNION ALL SELECT * FROM "@home@"._timeflake_unique_rules(job) WHERE NOT only_set_aside
-          UNION ALL SELECT * FROM "@home@"._timeflake_column_rules(job) WHERE NOT only_set_aside
-          UNION ALL SELECT * FROM "@home@"._timeflake_partition_rules(job) WHERE NOT only_set_aside
+    FROM (SELECT * FROM @extschema@._timeflake_check_rules(job)
+          UNION ALL SELECT * FROM @extschema@._timeflake_unique_rules(job) WHERE NOT only_set_aside
+          UNION ALL SELECT * FROM @extschema@._timeflake_column_rules(job) WHERE NOT only_set_aside
+          UNION ALL SELECT * FROM @extschema@._timeflake_partition_rules(job) WHERE NOT only_set_aside
          ) AS rules
-    JOIN "@home@"._timeflake_ranges(job) AS r ON r.relation = rules.relation
+    JOIN @extschema@._timeflake_ranges(job) AS r ON r.relation = rules.relation
     JOIN pg_class c ON c.oid = r.relation
     -- Each rule is tried once: where the rows are, or else where it is defined.
     WHERE CASE WHEN r.moves_within IS NULL THEN c.relkind = 'r'
@@ -78,9 +78,9 @@ BEGIN
       SELECT c.column_name FROM unnest(job.changing) AS c
       WHERE c.relation = rule.source
       INTERSECT
-      SELECT unnest("@home@"._timeflake_inputs(rule.source, rule.columns)));
+      SELECT unnest(@extschema@._timeflake_inputs(rule.source, rule.columns)));
     CONTINUE WHEN cardinality(mapped) = 0 AND NOT rule.may_drift AND rule.takes_in_rows IS NOT TRUE;
-    CONTINUE WHEN NOT "@home@"._timeflake_is_readable(rule.source::oid);
+    CONTINUE WHEN NOT @extschema@._timeflake_is_readable(rule.source::oid);
     IF rule.takes_in_rows THEN
       mapped := ARRAY(SELECT c.column_name FROM unnest(job.changing) AS c
                       WHERE c.relation = rule.source);
@@ -92,7 +92,7 @@ BEGIN
       CASE WHEN rule.stays THEN 'ONLY ' END, rule.source,
       -- Rows that broke a NOT VALID check before may go on breaking it.
       CASE WHEN rule.is_set_aside THEN rule.condition ELSE 'true' END,
-      "@home@"._timeflake_trial_rows(rule.source, mapped),
+      @extschema@._timeflake_trial_rows(rule.source, mapped),
       coalesce(CASE WHEN rule.takes_in_rows THEN pg_get_partition_constraintdef(rule.relation) END,
                'true'));
     breaches := CASE WHEN rule.unique_key IS NULL
@@ -106,7 +106,7 @@ BEGIN
       'FROM (%s) breaches HAVING pg_catalog.count(*) OPERATOR(pg_catalog.>) 0',
       CASE WHEN rule.unique_key IS NULL THEN 'check_violation' ELSE 'unique_violation' END,
       format('the new keys break %s of %s. Cases: ', rule.name, rule.relation),
-      "@home@"._timeflake_breach_hint(),
+      @extschema@._timeflake_breach_hint(),
       breaches);
   END LOOP;
 END $$;
@@ -124,21 +124,21 @@ CREATE FUNCTION _timeflake_trial_query(job _timeflake_job, only_set_aside boolea
 DECLARE
   trials CONSTANT text := (
     SELECT string_agg(trial, ' UNION ALL ')
-    FROM "@home@"._timeflake_trials(job, only_set_aside) AS trial);
+    FROM @extschema@._timeflake_trials(job, only_set_aside) AS trial);
 BEGIN
   IF trials IS NULL
-     OR NOT "@home@"._timeflake_is_readable(job.existing_map::oid)
+     OR NOT @extschema@._timeflake_is_readable(job.existing_map::oid)
      OR EXISTS (SELECT FROM unnest(job.keys) AS k
-                WHERE NOT "@home@"._timeflake_is_readable(k.relation::oid))
+                WHERE NOT @extschema@._timeflake_is_readable(k.relation::oid))
   THEN
     RETURN NULL;
   END IF;
   RETURN format('WITH pairs AS MATERIALIZED (%s) %s',
                 concat_ws(' UNION ALL ',
-                          CASE WHEN NOT job.undo THEN "@home@"._timeflake_added_pairs(job) END,
+                          CASE WHEN NOT job.undo THEN @extschema@._timeflake_added_pairs(job) END,
                           CASE WHEN job.existing_map IS NOT NULL
                                THEN format('SELECT old_id, new_id FROM %s m',
-                                           "@home@"._timeflake_pairs(job))
+                                           @extschema@._timeflake_pairs(job))
                           END),
                 trials);
 END $$;
@@ -150,10 +150,10 @@ CREATE FUNCTION _timeflake_trial_blockers(job _timeflake_job, only_set_aside boo
   -- The pairs have no index and no statistics.
   SET enable_nestloop = off SET array_nulls = on AS $$
 DECLARE
-  query CONSTANT text := "@home@"._timeflake_trial_query(job, only_set_aside);
+  query CONSTANT text := @extschema@._timeflake_trial_query(job, only_set_aside);
 BEGIN
   IF query IS NOT NULL THEN
-    PERFORM set_config('search_path', "@home@"._timeflake_reading_path(job), true);
+    PERFORM set_config('search_path', @extschema@._timeflake_reading_path(job), true);
     RETURN QUERY EXECUTE query;
     RAISE transaction_rollback;
   END IF;
@@ -163,5 +163,5 @@ EXCEPTION
   WHEN OTHERS THEN
     RETURN QUERY
     SELECT SQLSTATE, 'trying the new keys raised an error: ' || SQLERRM,
-           "@home@"._timeflake_breach_hint();
+           @extschema@._timeflake_breach_hint();
 END $$;

@@ -8,7 +8,7 @@ BEGIN
                 'So they are not checked beforehand, nor searched for in other columns.',
                 table_id::regclass)
   FROM unnest(job.tables) AS table_id
-  WHERE NOT "@home@"._timeflake_is_readable(table_id);
+  WHERE NOT @extschema@._timeflake_is_readable(table_id);
 
   RETURN QUERY
   WITH RECURSIVE readers (reader) AS (
@@ -24,19 +24,19 @@ BEGIN
                 'Run REFRESH MATERIALIZED VIEW %1$s afterwards.', c.oid::regclass)
   FROM readers
   JOIN pg_class c ON c.oid = readers.reader
-  WHERE c.relkind = 'm' AND "@home@"._timeflake_has_right(c.oid);
+  WHERE c.relkind = 'm' AND @extschema@._timeflake_has_right(c.oid);
 
   RETURN QUERY
   SELECT format('%s has range or list partitions on the key. '
                 'Rows will move, and each new id needs a partition.', parent)
-  FROM "@home@"._timeflake_moving(job) AS parent
+  FROM @extschema@._timeflake_moving(job) AS parent
   JOIN pg_partitioned_table p ON p.partrelid = parent
   WHERE p.partstrat <> 'h';
 
   RETURN QUERY
   SELECT format('Generated column %s.%I is built from the key, so its values will change.',
                 g.relation, g.column_name)
-  FROM "@home@"._timeflake_generated_from(job.changing) AS g;
+  FROM @extschema@._timeflake_generated_from(job.changing) AS g;
 END $$;
 
 CREATE FUNCTION _timeflake_publication_warnings(job _timeflake_job) RETURNS SETOF text
@@ -45,7 +45,7 @@ BEGIN
   RETURN QUERY
   SELECT format('Publication %I carries no updates, so its subscribers will keep the old ids of %s.',
                 p.publication, p.table_id::regclass)
-  FROM "@home@"._timeflake_published() AS p
+  FROM @extschema@._timeflake_published() AS p
   WHERE p.table_id = ANY (job.tables) AND NOT p.has_updates;
 
   -- A whole schema's publication is found through pg_depend, since PostgreSQL 14 lacks its catalog.
@@ -55,7 +55,7 @@ BEGIN
                 'on each subscriber first, or replication stops.',
                 p.pubname,
                 CASE WHEN p.puballtables THEN 'ALL TABLES' ELSE 'TABLES IN SCHEMA' END,
-                "@home@"._timeflake_map(job))
+                @extschema@._timeflake_map(job))
   FROM pg_publication p
   WHERE p.puballtables OR EXISTS (
     SELECT FROM pg_depend on_schema
@@ -75,7 +75,7 @@ BEGIN
            coalesce(sum(s.ids) FILTER (WHERE s.version IN (3, 5)), 0) AS name_based,
            coalesce(sum(s.ids) FILTER (WHERE s.version IS NULL), 0) AS invalid,
            sum(s.ids) AS total
-    FROM unnest(job.keys) AS k, "@home@"._timeflake_key_sample(job, k) AS s
+    FROM unnest(job.keys) AS k, @extschema@._timeflake_key_sample(job, k) AS s
     WHERE s.is_old AND NOT job.undo
     GROUP BY k.relation, k.column_name
   )
@@ -92,23 +92,23 @@ BEGIN
   FROM old_ids
   WHERE total > invalid
     AND NOT job.uuidv7
-    AND "@home@"._timeflake_generator_name("@home@"._timeflake_default(relation, column_name)) ~ 'v7$';
+    AND @extschema@._timeflake_generator_name(@extschema@._timeflake_default(relation, column_name)) ~ 'v7$';
 
   RETURN QUERY
   SELECT format('The default %s of %s.%I will be replaced by %s.',
                 d.old_default, d.relation, d.column_name, d.new_default)
-  FROM "@home@"._timeflake_replaced_defaults(job) AS d
-  WHERE d.old_default IS NOT NULL AND NOT "@home@"._timeflake_makes_uuidv4(d.old_default);
+  FROM @extschema@._timeflake_replaced_defaults(job) AS d
+  WHERE d.old_default IS NOT NULL AND NOT @extschema@._timeflake_makes_uuidv4(d.old_default);
 END $$;
 
 CREATE FUNCTION _timeflake_warnings(job _timeflake_job) RETURNS SETOF text
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
   SET plan_cache_mode = force_custom_plan AS $$
 BEGIN
-  RETURN QUERY SELECT "@home@"._timeflake_table_warnings(job);
-  RETURN QUERY SELECT "@home@"._timeflake_publication_warnings(job);
-  RETURN QUERY SELECT "@home@"._timeflake_map_warnings(job);
-  RETURN QUERY SELECT "@home@"._timeflake_key_warnings(job);
-  RETURN QUERY SELECT "@home@"._timeflake_definition_warnings(job);
-  RETURN QUERY SELECT "@home@"._timeflake_holder_warnings(job);
+  RETURN QUERY SELECT @extschema@._timeflake_table_warnings(job);
+  RETURN QUERY SELECT @extschema@._timeflake_publication_warnings(job);
+  RETURN QUERY SELECT @extschema@._timeflake_map_warnings(job);
+  RETURN QUERY SELECT @extschema@._timeflake_key_warnings(job);
+  RETURN QUERY SELECT @extschema@._timeflake_definition_warnings(job);
+  RETURN QUERY SELECT @extschema@._timeflake_holder_warnings(job);
 END $$;

@@ -8,9 +8,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.cluster.support import PORTABLE, ROOT, regress, wait_until
+from tests.cluster.support import PORTABLE, ROOT, SUITE, regress, wait_until
 
-SUITE = ROOT / "tests/pg_regress"
 SERVE = """
     const { PGlite } = require("@electric-sql/pglite");
     const { PGLiteSocketServer } = require("@electric-sql/pglite-socket");

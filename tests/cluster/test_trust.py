@@ -1,17 +1,19 @@
-"""An ordinary role installs into any schema, and nothing planted there or in pg_temp ever runs."""
+"""An ordinary role installs into a schema of its choice, and nothing planted there or in pg_temp ever runs."""
 
 import re
 
 import pytest
 
-from tests.cluster.support import ROOT, Database, raises
+from tests.cluster.support import RELEASES, ROOT, Database, raises
 
 LOOKALIKES = {
     "oid": ["regclass"], "regclass": ["oid"], "name": ["text"], "text": ["name", "character varying"],
     "smallint": ["integer"], "integer": ["bigint"], "bigint": ["integer"], "uuid": ["text"],
     "timestamp with time zone": ["text"], "oid[]": ["regclass[]"], "regtype[]": ["text"], "bytea": ["text"],
 }  # fmt: skip
+ODD_SCHEMA = '"Odd ""$function$ $$ \'\\ %s; --"'
 TRAP = "LANGUAGE plpgsql AS $$ BEGIN RAISE 'planted code ran as %', current_user; END $$"
+OWN_SIGNATURES = "SELECT proname, proargtypes::oid[]::regtype[]::text[] FROM pg_proc WHERE proname ~ 'timeflake'"
 USE = """
     CREATE TABLE public.t (id uuid PRIMARY KEY, at timestamptz, parent uuid REFERENCES public.t);
     INSERT INTO public.t VALUES (pg_catalog.gen_random_uuid(), '2024-01-01Z');
@@ -40,11 +42,12 @@ def empty(new_database):
     return db
 
 
-@pytest.mark.parametrize("schema", ["ids", "pg_catalog", '"Odd ""$function$ $$ \'\\ %s; --"'])
-def test_any_schema_and_any_search_path(empty, edition, schema):
-    if (schema, edition) == ("pg_catalog", "portable"):
-        pytest.skip("a dump would leave it out")
-    empty.run("RESET ROLE" if schema == "pg_catalog" else f"CREATE SCHEMA {schema}")
+@pytest.mark.parametrize(
+    ("edition", "schema"),
+    [("extension", "ids"), ("extension", '"Odd %s; -- é"'), ("portable", "ids"), ("portable", ODD_SCHEMA)],
+)
+def test_odd_schemas_and_any_search_path(empty, edition, schema):
+    empty.run(f"CREATE SCHEMA {schema}")
     install_as_owner(empty, edition, schema)
     assert empty.psql("SET search_path = '';" + USE.format(schema)).endswith("1704067200000\n")
 
@@ -75,12 +78,22 @@ def plant(db, schema, own_signatures):
             )
 
 
-def test_planted_functions_and_operators_never_run(empty, db):
-    own = db.rows("SELECT proname, proargtypes::oid[]::regtype[]::text[] FROM pg_proc WHERE proname ~ 'timeflake'")
+@pytest.mark.parametrize("first_release", [None, *RELEASES])
+def test_planted_functions_and_operators_never_run(empty, db, first_release):
+    own = db.rows(OWN_SIGNATURES)
     empty.run("CREATE SCHEMA ids")
+    if first_release:
+        empty.run(f"""CREATE EXTENSION timeflake SCHEMA ids VERSION '{first_release}';
+                      CREATE TABLE ids.old AS SELECT gen_random_uuid() AS id, now() AS at;
+                      SELECT ids.timeflake_rekey('ids.old', 'at', 'id');
+                      GRANT ALL ON ids.old_timeflake_map TO PUBLIC""")
+        own += empty.rows(OWN_SIGNATURES)
     plant(empty, "ids", own)
     plant(empty, "pg_temp", own)
-    install_as_owner(empty, "extension", "ids")
+    if first_release:
+        empty.run("SET search_path = ids; ALTER EXTENSION timeflake UPDATE")
+    else:
+        install_as_owner(empty, "extension", "ids")
     with raises("P0001", "planted code ran"):
         empty.run("SELECT 'pg_class'::regclass = 'pg_class'::regclass")
 

@@ -9,7 +9,7 @@ IN_USE = """;
     CREATE VIEW dry_run AS SELECT kind FROM timeflake_rekey_plan('users', 'at');
     CREATE VIEW slugs AS SELECT timeflake_to_ulid(id), timeflake_min(created_at) FROM events;
     CREATE VIEW remaining AS SELECT * FROM timeflake_candidates();
-    CREATE FUNCTION timeflake_x() RETURNS text LANGUAGE plpgsql AS $$ BEGIN RETURN '"@home@"'; END $$;
+    CREATE FUNCTION timeflake_x() RETURNS text LANGUAGE plpgsql AS $$ BEGIN RETURN '@extschema@'; END $$;
     CREATE FUNCTION _timeflake_x() RETURNS integer RETURN 1;
     REVOKE EXECUTE ON FUNCTION timeflake_adopt, timeflake_to_hex FROM PUBLIC;
     GRANT EXECUTE ON FUNCTION timeflake_to_hex TO reader WITH GRANT OPTION"""
@@ -108,16 +108,26 @@ def test_the_released_interface_is_part_of_todays(new_database, edition, release
     assert len(released) > 25 and released <= set(new_database().install(edition).rows(INTERFACE))
 
 
-def test_an_update_keeps_the_rights_on_internals(new_database, release):
-    db = install_released(new_database(), "portable", release)
+def test_an_update_keeps_the_rights_on_internals_also_in_a_dump(new_database, edition, release):
+    db, restored = install_released(new_database(), edition, release), new_database()
     db.ensure_role("reader")
     db.ensure_role("stranger")
     db.run("REVOKE EXECUTE ON ALL FUNCTIONS IN SCHEMA public FROM PUBLIC")
     db.run("GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA public TO reader")
-    update(db, "portable")
+    update(db, edition)
+    restored.psql(db.dump())
     allowed = "SELECT DISTINCT has_function_privilege(%s, oid, 'EXECUTE') FROM pg_proc WHERE proname ~ '^_timeflake'"
-    assert db.rows(allowed, "reader") == [(True,)]
-    assert db.rows(allowed, "stranger") == [(False,)]
+    for each in db, restored:
+        assert each.rows(allowed, "reader") == [(True,)]
+        assert each.rows(allowed, "stranger") == [(False,)]
+
+
+def test_a_role_with_rights_on_internals_can_be_dropped_after_an_update(new_database, release):
+    db = install_released(new_database(), "extension", release)
+    db.run("CREATE ROLE passing; GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA public TO passing")
+    update(db, "extension")
+    db.run("REVOKE ALL ON ALL FUNCTIONS IN SCHEMA public FROM passing; DROP ROLE passing")
+    assert db.value("SELECT to_regrole('passing')") is None
 
 
 def test_an_update_never_drops_what_depends_on_an_internal(old, edition):

@@ -13,7 +13,7 @@ FROM pg_proc JOIN members ON objid = oid WHERE proname !~ '^_' ORDER BY 1;
 SELECT probin, prosrc FROM pg_proc JOIN members ON objid = oid WHERE probin IS NOT NULL ORDER BY prosrc COLLATE "C";
 
 SELECT DISTINCT classid::regclass AS kinds_of_member FROM members ORDER BY 1;
-SELECT count(*) FILTER (WHERE obj_description(oid, 'pg_proc') IS NULL) AS uncommented,
+SELECT count(*) FILTER (WHERE proname !~ '^_' AND obj_description(oid, 'pg_proc') IS NULL) AS uncommented,
        count(*) FILTER (WHERE prosecdef) AS security_definers,
        count(*) FILTER (WHERE probin IS NULL AND prosqlbody IS NULL
                           AND NOT coalesce('search_path=pg_catalog, pg_temp' = ANY (proconfig), false)) AS unpinned

@@ -3,9 +3,9 @@
   IF EXISTS (
     SELECT FROM pg_extension e
     WHERE e.extname = 'timeflake'
-      AND e.extnamespace = quote_ident(home)::regnamespace
+      AND e.extnamespace = home
       AND (age(e.xmin) > 0
-           OR to_regprocedure(quote_ident(home) || '._timeflake_support(internal)') IS NOT NULL))
+           OR to_regprocedure(home::text || '._timeflake_support(internal)') IS NOT NULL))
   THEN
     RAISE duplicate_object USING
       MESSAGE = 'the timeflake extension is already installed in this schema',

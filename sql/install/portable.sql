@@ -2,14 +2,14 @@
 DO $timeflake$
 DECLARE
   callers_path CONSTANT pg_catalog.text := pg_catalog.current_setting('search_path');
-  home CONSTANT pg_catalog.name := pg_catalog.current_schema();
-  own_names CONSTANT pg_catalog.name[] := ARRAY[
-    -- @names
-  ];
+  home_name CONSTANT pg_catalog.name := pg_catalog.current_schema();
+  home CONSTANT pg_catalog.regnamespace := pg_catalog.quote_ident(home_name::pg_catalog.text);
   sources CONSTANT pg_catalog.text[] := ARRAY[
-    -- @sources
+    -- @sources as strings
   ];
   backslash CONSTANT pg_catalog.text := pg_catalog.chr(92);
+  own_functions pg_catalog.oid[];
+  own_types pg_catalog.oid[];
   quoted_home pg_catalog.text;
   statements pg_catalog.text;
   mark pg_catalog.text;
@@ -19,44 +19,48 @@ BEGIN
     RAISE invalid_schema_name USING
       MESSAGE = 'no schema has been selected to install timeflake in',
       HINT = 'Put a schema that exists first in search_path.';
+  ELSIF home_name = 'pg_catalog' THEN
+    RAISE feature_not_supported USING
+      MESSAGE = 'timeflake does not run in the schema pg_catalog, which pg_dump leaves out',
+      HINT = 'Put another schema first in search_path. To move an installed one, '
+             'see "Switching editions" in docs/portable.md.';
   END IF;
 
-  IF home = 'pg_catalog' THEN
-    -- Composite types count as tables.
-    SET LOCAL allow_system_table_mods = on;
-  END IF;
+  -- @include refuse_extension.sql
 
-  -- @before
+  -- @include portable_members.sql
+
+  -- @include_in_core drop_migration.sql
+  -- @include retire.sql
 
   -- PL/pgSQL bodies name the schema. Escapes keep an odd name from ending the quotes around them.
-  quoted_home := quote_ident(home);
-  IF strpos(home, '$') > 0 THEN
+  quoted_home := home::text;
+  IF strpos(quoted_home, '$') > 0 THEN
     FOREACH mark IN ARRAY ARRAY[backslash, '$'] LOOP
       quoted_home := replace(quoted_home, mark, backslash || lpad(to_hex(ascii(mark)), 4, '0'));
     END LOOP;
     quoted_home := 'U&' || quoted_home;
   END IF;
 
-  EXECUTE format('CREATE FUNCTION %I._timeflake_schema() RETURNS name '
-                 'IMMUTABLE PARALLEL SAFE RETURN %L::name', home, home);
-  PERFORM set_config('search_path', format('%I, pg_temp', home), true);
+  EXECUTE format('CREATE FUNCTION %s._timeflake_schema() RETURNS name '
+                 'IMMUTABLE PARALLEL SAFE RETURN %L::name', home, home_name);
+  PERFORM set_config('search_path', format('%s, pg_temp', home), true);
   FOREACH statements IN ARRAY sources LOOP
-    EXECUTE pg_catalog.replace(statements, '"@home@"'::pg_catalog.text, quoted_home);
+    EXECUTE pg_catalog.replace(statements, '@extschema@'::pg_catalog.text, quoted_home);
   END LOOP;
   SET LOCAL search_path = pg_catalog, pg_temp;
+
+  -- @include portable_members.sql
 
   FOR statements IN
     SELECT format('COMMENT ON FUNCTION %s IS %L', p.oid::regprocedure, 'internal to timeflake')
     FROM pg_proc p
-    JOIN pg_proc anchor ON (anchor.pronamespace, anchor.proowner) = (p.pronamespace, p.proowner)
-    WHERE anchor.oid = format('%I._timeflake_schema()', home)::regprocedure
-      AND p.proname = ANY (own_names)
-      AND p.proname ~ '^_'
+    WHERE p.oid = ANY (own_functions) AND p.proname ~ '^_'
   LOOP
     EXECUTE statements;
   END LOOP;
 
-  -- @after
+  -- @include succeed.sql
 
   PERFORM set_config('search_path', callers_path, true);
 END $timeflake$;

@@ -2,12 +2,13 @@
   FOR statements IN
     SELECT 'DROP FUNCTION ' || string_agg(p.oid::regprocedure::text, ', ')
     FROM unnest(ARRAY[
-           -- @signatures migrate
+    -- @signatures migrate
          ]) AS signature
-    JOIN pg_proc p ON p.oid = to_regprocedure(quote_ident(home) || '.' || signature)
-    WHERE to_regprocedure(quote_ident(home) || '._timeflake_schema()') IS NOT NULL
+    JOIN pg_proc p ON p.oid = to_regprocedure(format('%s.%s', home, signature))
+    WHERE p.oid = ANY (own_functions)
     HAVING count(*) > 0
   LOOP
     EXECUTE statements;
     RAISE NOTICE 'removed the migration functions of timeflake';
   END LOOP;
+

@@ -1,0 +1,3 @@
+-- @include extension_refuse_pg_catalog.sql
+
+-- @sources as statements
