@@ -6,9 +6,9 @@ cd sql
 
 script=$1
 case $script in
-install | update) frame=extension_$script.sql folders='extension|migrate' ;;
-portable) frame=portable.sql folders='portable|migrate' ;;
-core) frame=portable.sql folders=portable ;;
+install | update) frame=extension_$script.sql folders='extension|maps|migrate' ;;
+portable) frame=portable.sql folders='portable|maps|migrate' ;;
+core) frame=portable.sql folders='portable|maps' ;;
 uninstall) frame=uninstall.sql ;;
 *) die "There is no script named $script." ;;
 esac

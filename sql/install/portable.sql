@@ -62,5 +62,7 @@ BEGIN
 
   -- @include succeed.sql
 
+  EXECUTE format('SELECT %s._timeflake_close_maps(current_user)', home);
+
   PERFORM set_config('search_path', callers_path, true);
 END $timeflake$;

@@ -1,22 +1,5 @@
 -- The map of old ids to new ones.
 
--- Every table with a map's comment and columns.
-CREATE FUNCTION _timeflake_all_maps() RETURNS SETOF regclass
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-  RETURN QUERY
-  SELECT c.oid::regclass
-  FROM pg_description d
-  JOIN pg_class c ON (d.classoid, d.objoid, d.objsubid) = ('pg_class'::regclass, c.oid, 0)
-  JOIN pg_attribute a ON a.attrelid = c.oid AND a.attname IN ('old_id', 'new_id')
-  WHERE starts_with(d.description, 'timeflake map of ')
-    AND c.relkind = 'r'
-    AND NOT pg_is_other_temp_schema(c.relnamespace)
-    AND a.atttypid = 'uuid'::regtype
-  GROUP BY c.oid
-  HAVING count(*) = 2;
-END $$;
-
 -- Anyone can give a table that comment. It counts if its owner could have rekeyed one of the keys.
 CREATE FUNCTION _timeflake_trusted_maps(job _timeflake_job) RETURNS SETOF regclass
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -114,6 +97,35 @@ BEGIN
   ELSE
     RETURN QUERY SELECT * FROM @extschema@._timeflake_ownership_blockers(ARRAY[job.existing_map::oid]);
   END IF;
+END $$;
+
+CREATE FUNCTION _timeflake_map_guards(job _timeflake_job) RETURNS text[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN (SELECT @extschema@._timeflake_closing_statements(
+                   job.map_schema, job.map_name, array_agg(k.relation), array_agg(k.column_name))
+          FROM unnest(job.keys) AS k);
+END $$;
+
+CREATE FUNCTION _timeflake_map_warnings(job _timeflake_job) RETURNS SETOF text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT format('Other roles can write the map %s, or read ids in it that they cannot read in '
+                'their tables. To mend that, %s: %s;',
+                job.existing_map,
+                CASE WHEN job.undo OR @extschema@._timeflake_is_keys_own_map(job) THEN 'run'
+                     ELSE 'the rekey will run' END,
+                array_to_string(guards, '; '))
+  FROM @extschema@._timeflake_map_guards(job) AS guards
+  WHERE job.existing_map IS NOT NULL AND guards IS NOT NULL;
+
+  RETURN QUERY
+  SELECT format('Maps that you may not read: %s. An id that one of them gave out could change '
+                'again. Run this as their owner, or get SELECT on them.', count(*))
+  FROM @extschema@._timeflake_trusted_maps(job) AS map
+  WHERE map <> ALL (@extschema@._timeflake_maps(job))
+  HAVING count(*) > 0;
 END $$;
 
 CREATE FUNCTION _timeflake_map_steps(job _timeflake_job) RETURNS text[]

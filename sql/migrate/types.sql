@@ -4,7 +4,7 @@
 --   judge it            blockers.sql (the catalogs), rows.sql (the rows as they are), rules.sql and
 --                       trial.sql (the rows as they will be), server.sql and extensions.sql;
 --                       warnings.sql, with holders.sql, sample.sql and definitions.sql
---   write the steps     steps.sql, map.sql, privileges.sql and suspend.sql, from the phrases of
+--   write the steps     steps.sql, map.sql and suspend.sql, from the phrases of
 --                       phrases.sql, pairs.sql and text.sql
 --   run them            run.sql, over the net of net.sql
 --

@@ -78,7 +78,7 @@ def test_the_core_has_all_but_migration(new_database, name):
 
 def test_either_file_replaces_the_other_and_a_release(new_database, release):
     fresh = {file: psql(new_database(), file).dump() for file in [PORTABLE, CORE]}
-    assert fresh[CORE].count("\n") < fresh[PORTABLE].count("\n") / 4
+    assert fresh[CORE].count("\n") < fresh[PORTABLE].count("\n") / 3
     db = install_released(new_database(), "portable", release)
     for file in [CORE, PORTABLE, CORE, CORE]:
         assert psql(db, file).dump() == fresh[file]
