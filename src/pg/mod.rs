@@ -8,6 +8,7 @@ mod datum;
 mod fast_path;
 mod generate;
 mod inspect;
+mod limits;
 pub mod planner;
 mod report;
 mod time;

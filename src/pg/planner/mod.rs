@@ -5,10 +5,8 @@
 //!
 //! In this module, "live" means that a pointer belongs to the query being planned.
 
-mod bounds;
 mod change;
 mod comparison;
-mod cuts;
 mod decide;
 mod estimate;
 mod expression;
@@ -24,7 +22,6 @@ mod reason;
 mod timescale;
 mod union;
 mod versions;
-mod zone;
 
 use pgrx::pg_sys::ffi::pg_guard_ffi_boundary;
 use pgrx::pg_sys::{Index, NodeTag::*, Oid, PlannerInfo, RangeTblEntry, RelOptInfo};

@@ -1,12 +1,11 @@
 //! Builds the range of ids for a comparison: `id >= …`, `id <= …` or both.
 
-use super::bounds::*;
 use super::comparison::{Comparison, End};
-use super::cuts::*;
 use super::expression::Step;
 use super::helpers::{Argument, Helpers};
 use super::nodes::{Code, copy, downcast, list_of, new_node};
 use super::reason::Reason;
+use crate::pg::limits::{bounds::*, cuts::*};
 use pgrx::pg_sys::{
     self, ANYELEMENTOID, DATEOID, INT8OID, INTERVALOID, MinMaxOp, Node, NodeTag::*, Oid, OpExpr,
     PlannerInfo, TEXTOID, TIMESTAMPOID, TIMESTAMPTZOID, UUIDOID,

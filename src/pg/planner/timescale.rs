@@ -1,12 +1,12 @@
 //! TimescaleDB raises an error for a constant bound on a hypertable's id that is no version 7
 //! UUID. It accepts one that is computed when the query starts, and still leaves out chunks by it.
 
-use super::bounds::timeflake_unfolded_wrapper;
 use super::comparison::Comparison;
 use super::find;
 use super::helpers::{Argument, Helpers};
 use super::nodes::{copy, downcast, is_implemented_by, items};
 use super::range::as_end;
+use crate::pg::limits::bounds::timeflake_unfolded_wrapper;
 use pgrx::pg_sys::{
     self, FuncExpr, Node, NodeTag::*, PlannerInfo, RangeTblEntry, RelOptInfo, RestrictInfo,
 };
