@@ -1,4 +1,4 @@
-"""Random queries on the time of ids, and the tables that they read."""
+"""Random queries on the time of ids. random_tables.py makes the tables that they read."""
 
 import random
 import uuid
@@ -18,9 +18,13 @@ ZONES = {
     "Pacific/Kiritimati": ["1994-12-31T10:00Z", "2024-12-31T10:00Z"],  # +14
     "Etc/GMT+12": ["2024-03-01T12:00Z", "2025-01-01T12:00Z"],
     "Asia/Kolkata": ["2024-12-31T18:30Z", "2024-04-30T18:30Z"],
+    # PostgreSQL 18 then takes these abbreviations for the session's own, and the last has two offsets.
+    "UTC+3": ["2024-01-31T03:00Z", "2024-03-01T03:00Z"],
+    "GMT-03:00": ["2024-01-31T21:00Z", "2024-02-29T21:00Z"],
+    "UTC5UTC,M3.2.0,M11.1.0": ["2025-03-09T07:00Z", "2025-11-02T06:00Z"],
     "FAR+150": ["2024-01-31T06:00Z", "2024-03-01T06:00Z"],
 }
-ABBREVIATIONS = ["utc", "CET", "MSK", "EST5EDT"]
+ABBREVIATIONS = ["utc", "GMT", "CET", "MSK", "EST5EDT"]
 EXTREMES = {
     "timestamptz": ["infinity", "-infinity", "294276-12-31 23:59:59Z", "4714-11-24 00:00Z BC"],
     "timestamp": ["infinity", "-infinity", "294276-12-31 23:59:59", "4714-11-24 00:00 BC"],
@@ -74,7 +78,40 @@ OPERATIONS = {
     "float8": {"floor({x})": "float8", "{x}::bigint": "bigint"},
 }
 CAST = "e.id::uuid::timestamptz"
-TABLES = ["plain", "typed", "parted", "guarded", "indexed", "joined", "(TABLE plain UNION ALL TABLE parted)"]
+WRITABLE = ["plain", "typed", "parted", "guarded", "indexed", "assorted", "recent", "recent_parts"]
+# These hide some rows from the reader.
+SECRET = ["guarded", "recent", "recent_parts", "barrier", "(TABLE recent UNION ALL TABLE barrier)"]
+SECRET += ["(TABLE recent UNION ALL TABLE recent_parts)"]
+TABLES = [*WRITABLE, "joined", "barrier", "remote", "sharded", "(TABLE plain UNION ALL TABLE parted)"]
+POLICY = "timeflake_timestamp(id) >= horizon()"
+# Each can use an index of another type on the table "assorted".
+OTHER_INDEXES = [
+    "e.n < 50",
+    "e.tenant = 1",
+    "ARRAY[e.n] && '{3, 5, 80}'",
+    "int4range(e.n, e.n + 2) @> 40",
+    "point(e.n, e.tenant) <@ box '(0, 0), (90, 1)'",
+]
+# Each raises an error for some rows of the table "broken", which no event belongs to.
+FAILING = [
+    "{time} >= o.text::timestamptz",
+    "{time} < o.at + interval '1 day'",
+    "{time} >= o.at - interval '1 month' - interval '1 hour'",
+    "{time} < o.day + 1",
+    "{time} < o.day + interval '1 hour'",
+    "{time} >= o.day::timestamptz",
+    "{time} >= o.at - o.span",
+    "{time} >= to_timestamp(1000000000 / o.divisor)",
+    "{time} < date_trunc(o.unit, o.at)",
+    "{time} AT TIME ZONE o.zone > '2000-01-01'",
+    "({time} AT TIME ZONE o.zone)::date <= o.day",
+    "date_trunc(o.unit, {time}) < '2020-01-01Z'",
+    "date_bin(o.span, {time}, '2000-01-01Z') < '2020-01-01Z'",
+    "{time} + o.span < '2020-01-01Z'",
+    "({time}, e.id) > (o.at, o.id::uuid)",
+    "{time} < '1980-01-01Z' OR e.n = 100 / o.divisor",
+    "{time} > (SELECT o.text::timestamptz)",
+]
 FILTERS = [
     "SELECT e.n FROM {table} e, one o WHERE {condition}",
     "SELECT e.n FROM {table} e WHERE {alone}",
@@ -90,6 +127,15 @@ FILTERS = [
     "SELECT o.n, (SELECT max(e.n) FROM {table} e WHERE {condition}) FROM other o",
     "SELECT o.n, l.n FROM other o, LATERAL (SELECT n FROM {table} e WHERE {condition} ORDER BY id, n LIMIT 2) l",
     "SELECT e.n, {condition} FROM {table} e, one o",
+    "SELECT e.n FROM assorted e WHERE ({alone}) AND {other_index}",
+    "SELECT e.n FROM assorted e WHERE ({alone}) OR {other_index}",
+    "SELECT timeflake_timestamp(e.id) FROM assorted e WHERE {other_index}",
+    "SELECT e.n FROM {secret} e WHERE seen(e.n) AND ({alone})",
+    "SELECT e.n FROM {secret} e WHERE seen(e.n) AND {policy}",
+    "SELECT e.n FROM {secret} e WHERE seen(e.n) AND (({alone}) OR {policy})",
+    "SELECT e.n FROM other o JOIN {secret} e ON seen(e.n) AND ({condition})",
+    "SELECT e.n FROM broken o JOIN {table} e ON e.tenant = o.tenant AND ({failing})",
+    "SELECT o.tenant, (SELECT count(*) FROM {local} e WHERE e.tenant = o.tenant AND ({failing})) FROM broken o",
     "UPDATE {writable} e SET n = -e.n FROM one o WHERE {condition} RETURNING e.n",
     "DELETE FROM {writable} e USING other o WHERE {condition} RETURNING e.n",
 ]
@@ -115,7 +161,7 @@ class Queries(random.Random):
         changes = [int(datetime.fromisoformat(change).timestamp()) * 1000 for change in ZONES[self.zone]]
         self.centres_ms = [0, 946_684_800_000, LAST_MS, *changes * 3]
         self.ids = sorted({uuid.UUID(int=0), uuid.UUID(int=2**128 - 1), *(self.new_id() for _ in range(200))})
-        self.parameters = []
+        self.parameters, self.secret = [], None
 
     def unix_ms(self):
         distance = self.choice([0, 0, 0, 30 * MINUTE, HOUR, 6 * HOUR, DAY, 15 * DAY]) * self.randint(-3, 3)
@@ -217,15 +263,20 @@ class Queries(random.Random):
         return [*self.choice([[], [], ["e.tenant"]]), self.choice(times), *later]
 
     def query(self):
-        """Its text, and whether its order is fixed. `parameters` has its types and values."""
-        self.parameters = []
+        """Its text, and whether its order is fixed. `parameters` has its types and values, `secret` its source."""
+        self.parameters, self.secret = [], self.choice(SECRET)
         shape = self.choice(self.choice([FILTERS, FILTERS, SORTS]))
         keys = self.sort_keys() if shape in SORTS else []
         usual = self.choice(["ASC", "DESC"])
         directions = [usual] * 6 + ["ASC", "DESC", "ASC NULLS FIRST", "DESC NULLS LAST"]
         parts = {
             "table": lambda: self.choice(TABLES),
-            "writable": lambda: self.choice(TABLES[:5]),
+            "writable": lambda: self.choice(WRITABLE),
+            "local": lambda: self.choice(["plain", "typed", "parted", "indexed", "assorted"]),
+            "secret": lambda: self.secret,
+            "policy": lambda: POLICY.replace("(id)", "(e.id)"),
+            "other_index": lambda: self.choice(OTHER_INDEXES),
+            "failing": lambda: self.choice(FAILING).format(time="timeflake_timestamp(e.id)"),
             "condition": self.condition,
             "alone": lambda: self.condition(joins=False),
             "of_view": lambda: self.condition("e.created_at", joins=False),
@@ -234,40 +285,3 @@ class Queries(random.Random):
             "time": lambda: self.choice([key for key in keys if "timeflake" in key]),
         }
         return shape.format(**{name: part() for name, part in parts.items() if f"{{{name}}}" in shape}), shape in SORTS
-
-    def create_tables(self, db):
-        db.run("""SELECT timeflake_create_casts();
-                  CREATE DOMAIN event_id AS uuid;
-                  CREATE TABLE plain (id uuid UNIQUE, n serial, tenant int);
-                  CREATE TABLE typed (id event_id UNIQUE, n int, tenant int);
-                  CREATE TABLE parted (LIKE plain INCLUDING INDEXES) PARTITION BY RANGE (id);
-                  CREATE TABLE rest PARTITION OF parted DEFAULT;
-                  CREATE TABLE guarded (LIKE plain INCLUDING INDEXES);
-                  ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;
-                  CREATE POLICY most ON guarded USING (n % 7 <> 0 AND timeflake_timestamp(id)::date > '1970-01-01');
-                  CREATE TABLE indexed (LIKE plain INCLUDING INDEXES);
-                  CREATE INDEX ON indexed (timeflake_unix_ms(id));
-                  CREATE INDEX ON indexed (n) WHERE timeflake_timestamp(id) >= '2000-01-01Z';
-                  CREATE INDEX ON indexed (id DESC NULLS LAST, n);
-                  CREATE INDEX ON plain (tenant, id);
-                  CREATE INDEX ON parted (tenant, id DESC);
-                  CREATE VIEW joined AS TABLE plain UNION ALL SELECT * FROM indexed WHERE n > 9;
-                  CREATE VIEW timed AS
-                    SELECT id, n, timeflake_timestamp(id) AS created_at FROM parted
-                    UNION ALL SELECT id, n, timeflake_timestamp(id) FROM guarded
-                    UNION ALL SELECT id, n, '2024-01-01Z' FROM plain;
-                  CREATE TABLE other (id uuid, n serial, "timestamptz" timestamptz, "timestamp" timestamp,
-                                      "date" date, "bigint" bigint, "numeric" numeric, "float8" float8)""")
-        edges = sorted(self.sample(self.ids, 4))
-        for number, (low, high) in enumerate(zip(edges, edges[1:], strict=False)):
-            db.run(f"CREATE TABLE part{number} PARTITION OF parted FOR VALUES FROM ('{low}') TO ('{high}')")
-        db.run("INSERT INTO plain SELECT unnest(%s::uuid[])", self.sample([*self.ids, None, None], len(self.ids) + 2))
-        for _ in range(8):
-            at = self.instant()
-            values = [at] * 3 + [f"extract(epoch FROM {at})"] * 3
-            db.run(f"INSERT INTO other VALUES ('{self.choice(self.ids)}', DEFAULT, {', '.join(values)})")
-        db.run("UPDATE plain SET tenant = n % 3; CREATE TABLE one AS TABLE other LIMIT 1")
-        db.run("INSERT INTO other VALUES (NULL, DEFAULT, 'infinity', '-infinity', '5874897-12-31', NULL, 'NaN', 1e300)")
-        for table in TABLES[1:5]:
-            db.run(f"INSERT INTO {table} TABLE plain")
-        db.run("VACUUM ANALYZE " + ", ".join([*TABLES[:5], "other", "one"]))

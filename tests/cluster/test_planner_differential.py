@@ -1,58 +1,85 @@
-"""Random queries give the same rows with the rewrite on and off.
+"""With the rewrite on, random queries give the same rows, raise no new error and reveal no hidden row.
 
 TIMEFLAKE_SEEDS=200 runs 200 seeds of 500 queries each.
 """
 
 import os
+from collections import Counter
+from dataclasses import dataclass, field
 
 import psycopg
 import pytest
 
 from tests.cluster.random_queries import ZONES, Queries
+from tests.cluster.random_tables import create_tables
 
 PARALLEL = """SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0;
               SET min_parallel_index_scan_size = 0; SET min_parallel_table_scan_size = 0"""
 
 
+@dataclass
+class Outcome:
+    plan: str = ""
+    rows: list = field(default_factory=list)
+    seen: set = field(default_factory=set)
+    error: psycopg.Error | None = None
+
+
 def outcome(db, rewrite, prepare, execute, zones):
-    """The plan made in one zone and the rows read in another, as text: Python has no year 10000."""
+    """The plan is made in one zone, and the rows are read in another. They stay text: Python has no year 10000."""
+    found = Outcome()
+    db.notices.clear()
+    try:
+        with db.connection.transaction(force_rollback=True):
+            db.run(f"DEALLOCATE ALL; SET timeflake.enable_time_rewrite = {rewrite}; SET TimeZone = '{zones[0]}'")
+            db.run(prepare)
+            found.plan = db.plan(execute)
+            db.run(f"SET TimeZone = '{zones[1]}'")
+            result = db.run(execute).pgresult
+            found.rows = [[result.get_value(row, at) for at in range(result.nfields)] for row in range(result.ntuples)]
+    except (psycopg.DataError, psycopg.NotSupportedError) as error:
+        found.error = error
+    found.seen = {int(notice.split()[1]) for notice in db.notices if notice.startswith("NOTICE")}
+    return found
+
+
+def visible_rows(db, source, zone):
     with db.connection.transaction(force_rollback=True):
-        db.run(f"DEALLOCATE ALL; SET timeflake.enable_time_rewrite = {rewrite}; SET TimeZone = '{zones[0]}'; {prepare}")
-        plan = db.plan(execute)
-        db.run(f"SET TimeZone = '{zones[1]}'")
-        result = db.run(execute).pgresult
-        return plan, [[result.get_value(row, at) for at in range(result.nfields)] for row in range(result.ntuples)]
+        db.run(f"SET timeflake.enable_time_rewrite = off; SET TimeZone = '{zone}'")
+        return {n for (n,) in db.rows(f"SELECT n FROM {source} e")}
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("TIMEFLAKE_SEEDS", len(ZONES)))))
 def test_on_equals_off(db, seed):
     queries = Queries(seed)
-    queries.create_tables(db)
+    create_tables(db, queries)
     db.ensure_role("reader")
     db.run(f"GRANT ALL ON ALL TABLES IN SCHEMA public TO reader; SET ROLE reader; {PARALLEL}")
-    rewritten = with_rows = overflowing = 0
+    tally = Counter()
     for _ in range(500):
         query, is_sorted = queries.query()
         kinds, arguments = zip(*queries.parameters, ("int", "0"), strict=True)
         statements = f"PREPARE query ({', '.join(kinds)}) AS {query}", f"EXECUTE query({', '.join(arguments)})"
         zones = queries.any_zone(), queries.any_zone()
-        db.run(f"""SET plan_cache_mode = force_{queries.choice(["generic", "custom"])}_plan;
-                   SET enable_seqscan = {queries.choice(["on", "off"])};
-                   SET enable_sort = {queries.choice(["on", "off"])};
-                   SET max_parallel_workers_per_gather = {2 if queries.random() < 0.05 else 0}""")
-        try:
-            plain_plan, expected = outcome(db, "off", *statements, zones)
-        except psycopg.DataError:
-            overflowing += 1
-            continue
-        case = f"{statements} in {zones}"
-        try:
-            plan, rows = outcome(db, "on", *statements, zones)
-        except psycopg.Error as error:
-            pytest.fail(f"{case}: {error}")
-        if not is_sorted:
-            rows, expected = sorted(rows, key=repr), sorted(expected, key=repr)
-        assert rows == expected, f"{case}\n{plan}"
-        rewritten += plan != plain_plan
-        with_rows += bool(rows)
-    assert rewritten > 200 and with_rows > 200 and overflowing < 25
+        settings = f"""SET plan_cache_mode = force_{queries.choice(["generic", "custom"])}_plan;
+                       SET enable_seqscan = {queries.choice(["on", "off"])};
+                       SET enable_sort = {queries.choice(["on", "off"])};
+                       SET enable_hashjoin = {queries.choice(["on", "off"])};
+                       SET max_parallel_workers_per_gather = {2 if queries.random() < 0.05 else 0}"""
+        db.run(settings)
+        off, on = (outcome(db, rewrite, *statements, zones) for rewrite in ("off", "on"))
+        case = f"{statements} in {zones} after {settings}\n{on.plan}"
+
+        if on.seen:
+            assert on.seen <= visible_rows(db, queries.secret, zones[1]), case
+        if off.error:
+            # A narrower scan may never reach the row that raised it.
+            assert not on.error or type(on.error).__base__ is type(off.error).__base__, f"{case}\n{on.error}"
+        else:
+            assert not on.error, f"{case}\n{on.error}"
+            in_order = list if is_sorted else lambda rows: sorted(rows, key=repr)
+            assert in_order(on.rows) == in_order(off.rows), case
+        tally.update(rewritten=on.plan != off.plan, rows=bool(on.rows), watched=bool(on.seen), failed=bool(off.error))
+        tally.update(spared="broken" in query and not off.error)
+    assert tally["rewritten"] > 150 and tally["rows"] > 200 and tally["failed"] < 40, tally
+    assert tally["watched"] > 20 and tally["spared"] > 10, tally

@@ -73,6 +73,8 @@ def test_query_shapes(events):
         f"SELECT * FROM moments JOIN events ON {TIME} = at",
         f"SELECT * FROM moments LEFT JOIN events ON {near}",
         f"SELECT * FROM moments WHERE EXISTS (SELECT FROM events WHERE {near})",
+        f"SELECT * FROM moments WHERE at IN (SELECT {TIME} FROM events)",
+        f"SELECT * FROM moments JOIN events ON {TIME} >= at::date AND {TIME} < at::date + 1 WHERE at > now()",
         f"SELECT * FROM moments WHERE NOT EXISTS (SELECT FROM events WHERE {near})",
         f"SELECT (SELECT count(*) FROM events WHERE {near}) FROM moments",
         f"SELECT max(n) FROM events WHERE {HOUR}",
@@ -113,6 +115,29 @@ def test_pruning(db):
     assert "Subplans Removed: 1" in db.plan(f"SELECT * FROM months WHERE {TIME} >= now() + interval '100 years'")
     plan = db.plan(f"SELECT * FROM months WHERE {TIME} < (SELECT {DAY})", "ANALYZE, COSTS OFF")
     assert "later months_2 (never executed)" in plan
+
+
+def test_a_join_prunes_for_each_outer_row(events):
+    events.run(f"{MONTHS}; CREATE INDEX ON months (id); INSERT INTO months SELECT id FROM events; ANALYZE")
+    plan = events.plan(f"SELECT * FROM moments JOIN months ON {TIME} = at", "ANALYZE, COSTS OFF")
+    assert "on later months_2 (never executed)" in plan
+
+
+@pytest.mark.parametrize("sides", ["months LEFT JOIN moments", "months FULL JOIN moments"])
+def test_the_on_of_an_outer_join_prunes_no_kept_row(events, sides):
+    events.run(f"{MONTHS}; INSERT INTO months VALUES (timeflake('2025-03-01Z'))")
+    query = f"SELECT count(id) FROM {sides} ON at = {TIME} AND {TIME} < '2025-02-01Z'"
+    assert events.value(query) == 1
+
+
+def test_a_childs_check_on_the_id_excludes_it(events):
+    events.run("CREATE TABLE old (CHECK (id < timeflake_min('2020-01-01Z'))) INHERITS (events)")
+    assert " old" not in events.plan(f"SELECT * FROM events WHERE {TIME} >= {DAY}")
+
+
+def test_an_or_uses_other_indexes_beside_the_key(events):
+    events.run("CREATE INDEX ON events (n)")
+    assert_uses_the_key(events, f"SELECT * FROM events WHERE {HOUR} OR n = 5")
 
 
 def test_pruned_partitions_are_not_locked(db):

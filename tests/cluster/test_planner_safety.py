@@ -181,11 +181,6 @@ def test_planning_does_not_look_at_what_else_uses_the_function(db):
         assert_uses_the_key(db, f"SELECT * FROM events WHERE {HOUR}")
 
 
-def test_an_exact_range_is_all_that_a_row_is_tested_for(db):
-    for condition in [HOUR, f"{HOUR} OR n = 5"]:
-        assert "timeflake_timestamp" not in db.plan(f"SELECT * FROM events WHERE {condition}")
-
-
 @pytest.mark.parametrize(
     ("query", "reason"),
     [
@@ -195,17 +190,16 @@ def test_an_exact_range_is_all_that_a_row_is_tested_for(db):
         (f"events WHERE {TIME} > (SELECT max(at) FROM moments WHERE at > to_timestamp(n))", "correlated"),
         (f"events WHERE {TIME} > to_timestamp(n)", "same table"),
         (f"events FULL JOIN moments ON {TIME} = at", "FULL JOIN"),
-        (f"moments WHERE at IN (SELECT {TIME} FROM events)", "EXISTS or IN"),
+        (f"events LEFT JOIN moments ON {TIME} > at", "LEFT or FULL JOIN"),
+        (f"events, moments WHERE {TIME} > at::text::timestamptz", "could raise an error"),
         (f"moments, (TABLE events LIMIT 5) AS few WHERE {TIME} > {DAY}", "straight from a table"),
         (f"events WHERE {TIME}::date = '2025-01-01'", "may not execute"),
-        ("events WHERE timeflake_unix_ms(id) = 5", "index on that expression"),
         (f"events WHERE {HOUR} AND n <> 5", None),
     ],
 )
 def test_debug1_says_why_a_condition_is_left_alone(db, query, reason):
     db.ensure_role("reader")
-    db.run("""CREATE INDEX ON events (timeflake_unix_ms(id));
-              GRANT SELECT ON events, moments TO reader;
+    db.run("""GRANT SELECT ON events, moments TO reader;
               REVOKE ALL ON FUNCTION _timeflake_cut FROM PUBLIC;
               SET ROLE reader;
               SET client_min_messages = debug1""")

@@ -1,5 +1,6 @@
 """A coordinator over two postgres_fdw shards."""
 
+import psycopg
 import pytest
 
 from tests.cluster.server import Server
@@ -54,7 +55,7 @@ def test_time_conditions_reach_the_shards_indexes(cluster, condition, rows):
     assert coordinator.plan(query, "VERBOSE").count("FROM public.events WHERE ((id ") == 2
     assert len(coordinator.rows(query)) == rows
     for log, start in zip(logs, starts, strict=True):
-        assert "Index Cond: (id " in log.read_text()[start:]
+        assert "Index Cond: (id " in log.read_text()[start:].replace("((", "(")
 
 
 def test_a_cached_plan_sends_the_date_of_the_sessions_zone(cluster):
@@ -75,10 +76,35 @@ def test_a_bound_from_an_outer_query_is_sent_anew_for_each_row(cluster):
     assert counts == [(2880,), (5760,)]
 
 
-def test_a_shard_without_the_extension_gets_the_whole_query(cluster):
+def test_a_shard_without_the_extension_gets_the_range(cluster):
     coordinator, _ = cluster
     with coordinator.connection.transaction(force_rollback=True):
         coordinator.run("ALTER SERVER shard0 OPTIONS (DROP extensions)")
         query = "SELECT count(*) FROM events0 WHERE timeflake_timestamp(id) < date '2025-01-02'"
-        assert "Remote SQL: SELECT count(*)" in coordinator.plan(query, "VERBOSE")
+        assert "FROM public.events WHERE ((id <= $1::uuid))" in coordinator.plan(query, "VERBOSE")
         assert coordinator.value(query) == 1440
+
+
+def test_min_and_max(cluster):
+    coordinator, _ = cluster
+    for table, newest in [("events0", 0), ("events", 1)]:
+        query = f"SELECT max(region) FROM {table} WHERE timeflake_timestamp(id) > now() - interval '1 day'"
+        assert coordinator.value(query) == newest
+    query = "SELECT max(timeflake_timestamp(id))::text FROM events0 WHERE timeflake_timestamp(id)::date = '2025-01-01'"
+    assert coordinator.value(query) == "2025-01-01 23:59:00+00"
+
+
+def test_a_shard_that_reads_a_zone_otherwise_loses_no_row(cluster):
+    coordinator, _ = cluster
+    query = "SELECT count(*) FROM events0 WHERE (timeflake_timestamp(id) AT TIME ZONE 'UTC')::date = '2025-01-02'"
+    with coordinator.connection.transaction(force_rollback=True):
+        coordinator.run("SET TimeZone = 'UTC+3'")
+        assert coordinator.value(query) == 1440
+
+
+def test_a_shards_error_keeps_its_context(cluster):
+    coordinator, _ = cluster
+    with pytest.raises(psycopg.errors.UndefinedTable) as caught, coordinator.connection.transaction():
+        coordinator.run("""CREATE FOREIGN TABLE missing (id uuid) SERVER shard0 OPTIONS (use_remote_estimate 'true');
+                           SELECT * FROM missing WHERE timeflake_timestamp(id) > now()""")
+    assert "remote SQL command" in caught.value.diag.context

@@ -9,7 +9,7 @@ use pgrx::pg_sys::TimestampTz;
 use pgrx::prelude::*;
 
 #[pg_extern(sql = false)]
-fn timeflake_bound_unix_ms(bound: i64, upper: bool, inclusive: bool) -> Option<Flake> {
+pub fn timeflake_bound_unix_ms(bound: i64, upper: bool, inclusive: bool) -> Option<Flake> {
     let step = i64::from(!inclusive);
     if upper {
         Flake::last_until(bound.saturating_sub(step))
@@ -39,7 +39,7 @@ fn timeflake_bound_date(bound: pg_sys::DateADT, upper: bool, inclusive: bool) ->
     bound_at(unsafe { pg_sys::date2timestamptz_opt_overflow(bound, &mut 0) }, upper, inclusive)
 }
 
-fn bound_at(time: TimestampTz, upper: bool, inclusive: bool) -> Option<Flake> {
+pub fn bound_at(time: TimestampTz, upper: bool, inclusive: bool) -> Option<Flake> {
     // Ids lie on whole milliseconds: a bound between two is after the earlier one's ids.
     let inclusive = if time % 1000 == 0 { inclusive } else { upper };
     timeflake_bound_unix_ms(floor_ms(time), upper, inclusive)

@@ -85,7 +85,8 @@ fn timeflake_undo_session_zone(cut: TimestampTz, upper: bool, to_local: bool) ->
 
 #[pg_extern(sql = false)]
 fn timeflake_undo_zone(cut: TimestampTz, upper: bool, to_local: bool, name: &[u8]) -> TimestampTz {
-    undo(cut, upper, |cut| Zone::Named(name).undo(cut, upper, to_local))
+    let zone = Zone::is_known(name).then_some(Zone::Named(name));
+    undo(cut, upper, |cut| zone?.undo(cut, upper, to_local))
 }
 
 /// PostgreSQL adds an interval's months, then its days, then its time.
@@ -125,7 +126,7 @@ fn undo(cut: i64, upper: bool, operation: impl FnOnce(i64) -> Option<i64>) -> i6
 }
 
 /// Reads a unit as `date_trunc` does, with all its spellings.
-fn unit_named(name: &[u8]) -> Option<Unit> {
+pub fn unit_named(name: &[u8]) -> Option<Unit> {
     let name = CString::new(name.to_ascii_lowercase()).ok()?;
     let mut unit = 0;
     // SAFETY: it only reads the string.

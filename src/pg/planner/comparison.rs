@@ -79,25 +79,9 @@ impl Comparison {
         }
     }
 
-    /// Whether its range holds the same rows, and not merely all of them.
-    pub fn is_exact(&self) -> bool {
-        self.time.steps.is_empty() && !self.is_row
-    }
-
-    pub fn is_equality(&self) -> bool {
-        self.ends.len() == 2
-    }
-
-    /// All that its range is computed from.
-    pub fn inputs(&self) -> impl Iterator<Item = *mut Node> {
-        let arguments = self.time.steps.iter().flat_map(|step| step.arguments());
-        arguments.chain([self.bound]).chain(self.tiebreaker)
-    }
-
-    /// Whether an input reads a table of this query.
-    pub fn is_join(&self) -> bool {
-        // SAFETY: the inputs are live.
-        self.inputs().any(|input| unsafe { pg_sys::contain_var_clause(input) })
+    /// The other arguments of the steps around the time.
+    pub fn step_arguments(&self) -> impl Iterator<Item = *mut Node> {
+        self.time.steps.iter().flat_map(|step| step.arguments())
     }
 }
 

@@ -3,125 +3,143 @@
 //! PostgreSQL cannot place a uuid within a bucket of its histogram, so it counts whole buckets: a
 //! day of a five-year table comes out as one row, or as eighteen days.
 
-use super::find::operands;
-use super::nodes::{downcast, items, without_relabelling};
-use super::range::{UUID_AT_MOST, as_end};
+use super::marks::as_end;
+use super::nodes::{conditions, constant, downcast, items, list_of, operands, without_relabelling};
+use super::range::UUID_AT_MOST;
 use crate::flake::Flake;
 use crate::pg::datum::Argument;
 use crate::pg::time::floor_ms;
+use pgrx::check_for_interrupts;
 use pgrx::pg_sys::{
-    self, List, Node, NodeTag::*, Oid, Path, PlannerInfo, RelOptInfo, RestrictInfo,
+    self, JoinType, List, Node, NodeTag::*, Oid, ParamPathInfo, Path, PlannerInfo, RelOptInfo,
+    RestrictInfo,
 };
 
 /// From this many buckets on, PostgreSQL's own estimate is within a half of the truth.
 const ENOUGH_BUCKETS: f64 = 2.0;
-/// A range with this share of a table is not worth reading the histogram for.
-const SURELY_LONG: f64 = 0.3;
 /// By default, a table is analysed again when it has grown by this share.
 const UNSEEN_GROWTH: f64 = 0.1;
-
-/// # Safety
-/// The pointers are live, and the table is a plain one that has just got its paths.
-pub unsafe fn refine(root: *mut PlannerInfo, rel: *mut RelOptInfo) {
-    // SAFETY: promised by the caller.
-    unsafe {
-        if refine_terms(root, (*rel).baserestrictinfo) {
-            renew(root, rel);
-        }
-    }
-}
 
 /// Estimates a table again, and carries the result over to its paths.
 ///
 /// # Safety
-/// As for `refine`.
-pub unsafe fn renew(root: *mut PlannerInfo, rel: *mut RelOptInfo) {
+/// The pointers are live. `estimated` holds the table's conditions, or their twins in their place.
+pub unsafe fn rows(root: *mut PlannerInfo, rel: *mut RelOptInfo, estimated: *mut List) {
     // SAFETY: promised by the caller. The lists hold paths.
     unsafe {
-        let rows_before = (*rel).rows;
-        pg_sys::set_baserel_size_estimates(root, rel);
+        Ranges { root, histograms: Vec::new() }.refine(estimated);
+        let before = (*rel).rows;
+        (*rel).rows = rows_that_meet(root, rel, estimated, 0);
         for &path in items((*rel).pathlist).iter().chain(&*items((*rel).partial_pathlist)) {
             let path = &mut *path.cast::<Path>();
-            if path.param_info.is_null() {
-                path.rows = pg_sys::clamp_row_est(path.rows * (*rel).rows / rows_before);
-            }
+            path.rows = pg_sys::clamp_row_est(path.rows * (*rel).rows / before);
         }
     }
 }
 
-/// Gives a parent or a union the sum of its children's estimates, which may have changed.
+/// The same for the scans that a join repeats: the table's own, and those in `new_paths`.
 ///
 /// # Safety
-/// The table is live, and has its paths.
-pub unsafe fn sum_children(parent: &mut RelOptInfo) {
-    // SAFETY: the list holds live paths.
-    let mut paths = unsafe { items(parent.pathlist).iter().map(|path| &*path.cast::<Path>()) };
-    if let Some(whole) = paths.find(|path| path.param_info.is_null()) {
-        parent.rows = whole.rows;
+/// As for `rows`.
+pub unsafe fn rows_for_each_outer_row(
+    root: *mut PlannerInfo,
+    rel: *mut RelOptInfo,
+    estimated: *mut List,
+    new_paths: *mut List,
+) {
+    // SAFETY: promised by the caller. Each list holds nodes of the type named.
+    unsafe {
+        for join in items((*rel).ppilist) {
+            let join = &mut *join.cast::<ParamPathInfo>();
+            let all = pg_sys::list_concat_copy(join.ppi_clauses, estimated);
+            join.ppi_rows = rows_that_meet(root, rel, all, (*rel).relid as i32).min((*rel).rows);
+        }
+        for &path in items((*rel).pathlist).iter().chain(&*items(new_paths)) {
+            let path = &mut *path.cast::<Path>();
+            path.rows = path.param_info.as_ref().map_or(path.rows, |join| join.ppi_rows);
+        }
     }
 }
 
-/// An end of a range, whose bound is known.
+/// With a `table` other than 0, the columns of all others count as constants.
+unsafe fn rows_that_meet(
+    root: *mut PlannerInfo,
+    rel: *mut RelOptInfo,
+    list: *mut List,
+    table: i32,
+) -> f64 {
+    // SAFETY: the caller's pointers are live.
+    unsafe {
+        let no_join = std::ptr::null_mut();
+        let share =
+            pg_sys::clauselist_selectivity(root, list, table, JoinType::JOIN_INNER, no_join);
+        pg_sys::clamp_row_est((*rel).tuples * share)
+    }
+}
+
+/// An end of a range, whose limit is known.
 struct End<'a> {
     info: &'a mut RestrictInfo,
     id: *mut Node,
     upper: bool,
-    bound: Flake,
+    limit: Flake,
 }
 
-/// Corrects the cached shares of the terms of an AND. True if any has changed.
-unsafe fn refine_terms(root: *mut PlannerInfo, terms: *mut List) -> bool {
-    let (mut changed, mut ends) = (false, Vec::new());
-    // SAFETY: a live node's children are live, and each tag is named with its struct.
-    unsafe {
-        for &mut term in items(terms) {
-            let Some(info) = downcast::<RestrictInfo>(term, T_RestrictInfo) else { continue };
-            for &mut arm in items(operands(info.orclause.cast())) {
-                if refine_terms(root, operands(arm)) {
-                    (changed, info.norm_selec) = (true, -1.0);
+/// Fills the planner's cache of the share of rows that each end lets through.
+struct Ranges {
+    root: *mut PlannerInfo,
+    /// By column, each read once.
+    histograms: Vec<(*mut Node, Option<Histogram>)>,
+}
+
+impl Ranges {
+    /// `terms` are those of an AND.
+    unsafe fn refine(&mut self, terms: *mut List) {
+        check_for_interrupts!();
+        let mut ends = Vec::new();
+        // SAFETY: a live node's children are live. An arm is one condition, or an AND of them.
+        unsafe {
+            for term in conditions(terms) {
+                for &mut arm in items(operands((*term).orclause.cast())) {
+                    match downcast::<RestrictInfo>(arm, T_RestrictInfo) {
+                        Some(_) => self.refine(list_of([arm])),
+                        None => self.refine(operands(arm)),
+                    }
+                }
+                ends.extend(self.known_end(&mut *term));
+            }
+            while let Some(id) = ends.first().map(|end| end.id) {
+                let same_id = ends.extract_if(.., |end| pg_sys::equal(end.id.cast(), id.cast()));
+                if let (same_id, Some(histogram)) = (same_id.collect(), self.histogram_of(id)) {
+                    histogram.refine(same_id);
                 }
             }
-            ends.extend(known_end(root, info));
-        }
-        while let Some(id) = ends.first().map(|end| end.id) {
-            let same_id = ends.extract_if(.., |end| pg_sys::equal(end.id.cast(), id.cast()));
-            changed |= refine_range(root, id, same_id.collect()).is_some();
         }
     }
-    changed
-}
 
-unsafe fn known_end(root: *mut PlannerInfo, info: &mut RestrictInfo) -> Option<End<'_>> {
-    // SAFETY: the caller's pointers are live. An end compares two uuids.
-    unsafe {
-        let is_discounted = info.outer_selec >= 1.0;
-        let end = as_end(info.clause.cast()).filter(|_| !is_discounted)?;
-        let &mut [id, bound] = items(end.args) else { return None };
-        let bound = pg_sys::estimate_expression_value(root, bound);
-        let bound = downcast::<pg_sys::Const>(bound, T_Const).filter(|known| !known.constisnull)?;
-        let upper = end.opno == UUID_AT_MOST;
-        Some(End { info, id, upper, bound: Flake::read(bound.constvalue) })
-    }
-}
-
-unsafe fn refine_range(root: *mut PlannerInfo, id: *mut Node, ends: Vec<End>) -> Option<()> {
-    let bounds = |upper| ends.iter().filter(move |end| end.upper == upper).map(|end| end.bound.0);
-    let (first, last) = (bounds(false).max(), bounds(true).min());
-    let planners_share = 1.0 - ends.iter().map(|end| 1.0 - end.info.norm_selec).sum::<f64>();
-    if planners_share > SURELY_LONG {
-        return None;
-    }
-    // SAFETY: the caller's pointers are live.
-    let histogram = unsafe { Histogram::of(root, id) }?;
-    let buckets = histogram.buckets_between(first.unwrap_or(0), last.unwrap_or(u128::MAX));
-    (buckets > 0.0 && buckets < ENOUGH_BUCKETS).then(|| {
-        let share = (buckets / histogram.buckets()).min(1.0);
-        // Of two ends, the planner takes their sum less the share of rows that have an id.
-        for end in ends {
-            let own = if end.upper || last.is_none() { share } else { 1.0 };
-            end.info.norm_selec = own * histogram.share_with_id;
+    unsafe fn known_end<'a>(&self, info: &'a mut RestrictInfo) -> Option<End<'a>> {
+        // SAFETY: the caller's pointers are live. An end compares two uuids.
+        unsafe {
+            let end = as_end(info.clause.cast())?;
+            let &mut [id, limit] = items(end.args) else { return None };
+            let limit = constant(limit)
+                .or_else(|| constant(pg_sys::estimate_expression_value(self.root, limit)))?;
+            Some(End { info, id, upper: end.opno == UUID_AT_MOST, limit: Flake::read(limit) })
         }
-    })
+    }
+
+    unsafe fn histogram_of(&mut self, id: *mut Node) -> Option<&Histogram> {
+        // SAFETY: the caller's pointers are live.
+        unsafe {
+            let mut columns = self.histograms.iter();
+            let place = columns.position(|(other, _)| pg_sys::equal(other.cast(), id.cast()));
+            let place = place.unwrap_or_else(|| {
+                self.histograms.push((id, Histogram::of(self.root, id)));
+                self.histograms.len() - 1
+            });
+            self.histograms[place].1.as_ref()
+        }
+    }
 }
 
 /// Bounds that have equal numbers of rows between them.
@@ -156,6 +174,21 @@ impl Histogram {
             }
             (frequent.is_empty() && bounds.len() > 1)
                 .then_some(Self { bounds, share_with_id: 1.0 - f64::from(nulls) })
+        }
+    }
+
+    fn refine(&self, ends: Vec<End>) {
+        let limits =
+            |upper| ends.iter().filter(move |end| end.upper == upper).map(|end| end.limit.0);
+        let (first, last) = (limits(false).max(), limits(true).min());
+        let buckets = self.buckets_between(first.unwrap_or(0), last.unwrap_or(u128::MAX));
+        if buckets > 0.0 && buckets < ENOUGH_BUCKETS {
+            let share = (buckets / self.buckets()).min(1.0);
+            // Of two ends, the planner takes their sum less the share of rows that have an id.
+            for end in ends {
+                let own = if end.upper || last.is_none() { share } else { 1.0 };
+                end.info.norm_selec = own * self.share_with_id;
+            }
         }
     }
 

@@ -1,18 +1,19 @@
 //! Recognises an id's time, alone or inside functions whose result follows the time.
 
-use super::nodes::{Code, downcast, is_implemented_by, items, without_relabelling};
+use super::nodes::{Code, constant, downcast, is_implemented_by, items, without_relabelling};
 use crate::pg::inspect::{timeflake_timestamp_wrapper, timeflake_unix_ms_wrapper};
+use crate::pg::limits::zone::Zone;
 use pgrx::FromDatum;
-use pgrx::pg_sys::{self, Const, FuncExpr, Node, NodeTag::*, Oid, OpExpr, Var};
+use pgrx::pg_sys::{self, FuncExpr, Node, NodeTag::*, Oid, OpExpr, Var};
 
 /// `timeflake_timestamp(column)` or `timeflake_unix_ms(column)`, and what is done to its result.
-#[derive(Clone)]
 pub struct TimeExpression {
     pub node: *mut Node,
     pub function: Oid,
     /// The function's argument: the column, relabelled as uuid if it has a domain.
     pub id: *mut Node,
-    pub column: Var,
+    /// The number of the column's table in the query.
+    pub table: pg_sys::Index,
     /// From the outside in. With none, the expression is the call itself.
     pub steps: Vec<Step>,
 }
@@ -20,7 +21,7 @@ pub struct TimeExpression {
 /// One operation on a time. The nodes are its other arguments.
 #[derive(Clone, Copy)]
 pub enum Step {
-    /// Changes only the type, as `AT TIME ZONE 'UTC'` and `extract(epoch …)` do.
+    /// Changes only the type, as `extract(epoch …)` does.
     Retype,
     /// Moves the value by less than a second.
     Round,
@@ -36,6 +37,7 @@ pub enum Step {
     Bin { stride: *mut Node, origin: *mut Node },
 }
 
+/// Not always offset 0: PostgreSQL 18 looks for an abbreviation in the session's zone first.
 const UTC: &[&str] = &["UTC", "Etc/UTC", "GMT"];
 
 pub const TO_INSTANT: Step = Step::Zone { name: None, to_local: false };
@@ -56,7 +58,7 @@ impl TimeExpression {
                     continue;
                 }
                 let &[id] = arguments else { return None };
-                let column = *downcast::<Var>(without_relabelling(id), T_Var)?;
+                let table = downcast::<Var>(without_relabelling(id), T_Var)?.varno as _;
                 let code: Code = match pg_sys::exprType(inner) {
                     pg_sys::TIMESTAMPTZOID => timeflake_timestamp_wrapper,
                     pg_sys::INT8OID if steps.is_empty() => timeflake_unix_ms_wrapper,
@@ -66,7 +68,7 @@ impl TimeExpression {
                     node,
                     function,
                     id,
-                    column,
+                    table,
                     steps,
                 });
             }
@@ -74,8 +76,12 @@ impl TimeExpression {
     }
 
     /// Whether a later id never has a smaller value.
-    pub fn keeps_order(&self) -> bool {
-        self.steps.iter().all(|step| step.keeps_order())
+    ///
+    /// # Safety
+    /// The expression is still live.
+    pub unsafe fn keeps_order(&self) -> bool {
+        // SAFETY: promised by the caller.
+        self.steps.iter().all(|step| unsafe { step.keeps_order() })
     }
 }
 
@@ -96,15 +102,20 @@ impl Step {
     }
 
     /// Clocks go back, and a month after the 30th and after the 31st can be the same day.
-    fn keeps_order(self) -> bool {
-        match self {
-            Self::Zone { .. } => false,
-            Self::Shift { span, of_instant, .. } => constant(span).is_some_and(|span| {
-                // SAFETY: the argument is an interval.
-                let span = unsafe { *span.cast_mut_ptr::<pg_sys::Interval>() };
-                span.month == 0 && (span.day == 0 || !of_instant)
-            }),
-            _ => self.arguments().into_iter().all(|argument| constant(argument).is_some()),
+    unsafe fn keeps_order(self) -> bool {
+        // SAFETY: the arguments are live, and of the types that their functions take.
+        unsafe {
+            match self {
+                Self::Zone { name: None, .. } => false,
+                Self::Zone { name: Some(name), .. } => {
+                    is_one_of(name, UTC) && constant_text(name).is_some_and(Zone::is_fixed)
+                }
+                Self::Shift { span, of_instant, .. } => constant(span).is_some_and(|span| {
+                    let span = *span.cast_mut_ptr::<pg_sys::Interval>();
+                    span.month == 0 && (span.day == 0 || !of_instant)
+                }),
+                _ => self.arguments().into_iter().all(|argument| constant(argument).is_some()),
+            }
         }
     }
 }
@@ -120,11 +131,14 @@ unsafe fn is_ours(function: Oid, id: *mut Node, code: Code) -> bool {
 }
 
 /// The function and the arguments of a call or an operator.
-unsafe fn as_call<'a>(node: *mut Node) -> Option<(Oid, &'a [*mut Node])> {
-    // SAFETY: the caller's node is live. Folding constants has filled in an operator's function.
+///
+/// # Safety
+/// The node is live.
+pub unsafe fn as_call<'a>(node: *mut Node) -> Option<(Oid, &'a [*mut Node])> {
+    // SAFETY: the caller's node is live. Its operator exists, but may not know its function yet.
     unsafe {
         match downcast::<OpExpr>(node, T_OpExpr) {
-            Some(operator) => Some((operator.opfuncid, items(operator.args))),
+            Some(operator) => Some((pg_sys::get_opcode(operator.opno), items(operator.args))),
             None => {
                 downcast::<FuncExpr>(node, T_FuncExpr).map(|call| (call.funcid, &*items(call.args)))
             }
@@ -133,10 +147,22 @@ unsafe fn as_call<'a>(node: *mut Node) -> Option<(Oid, &'a [*mut Node])> {
 }
 
 /// For a built-in function that follows one argument: that argument, and the steps from it.
-fn steps_of(function: Oid, arguments: &[*mut Node]) -> Option<(*mut Node, Vec<Step>)> {
+///
+/// # Safety
+/// The arguments are live.
+pub unsafe fn steps_of(function: Oid, arguments: &[*mut Node]) -> Option<(*mut Node, Vec<Step>)> {
     use Step::*;
     use pg_sys::*;
     let shift = |span, subtracts, of_instant| vec![Shift { span, subtracts, of_instant }];
+    let zone = |name, to_local| Zone { name: Some(name), to_local };
+    // SAFETY: promised by the caller. The last two are given only arguments of type text.
+    let (is_constant, says, has_slash) = unsafe {
+        (
+            |node| constant(node).is_some(),
+            |node, words| is_one_of(node, words),
+            |node| constant_text(node).is_some_and(|text| text.contains(&b'/')),
+        )
+    };
     Some(match (function.to_u32(), arguments) {
         (F_TIMESTAMP_TIMESTAMPTZ, &[time]) => (time, vec![TO_LOCAL]),
         (F_TIMESTAMPTZ_TIMESTAMP | F_TIMESTAMPTZ_DATE, &[time]) => (time, vec![TO_INSTANT]),
@@ -144,7 +170,7 @@ fn steps_of(function: Oid, arguments: &[*mut Node]) -> Option<(*mut Node, Vec<St
         (F_DATE_TIMESTAMP, &[time]) => (time, vec![Day]),
         (F_DATE_TIMESTAMPTZ, &[time]) => (time, vec![Day, TO_LOCAL]),
         (F_TIMESTAMP_TIMESTAMP_INT4 | F_TIMESTAMPTZ_TIMESTAMPTZ_INT4, &[time, digits]) => {
-            (time, constant(digits).map(|_| vec![Round])?)
+            (time, is_constant(digits).then(|| vec![Round])?)
         }
 
         (F_TIMEZONE_TEXT_TIMESTAMPTZ, &[name, time]) => (time, vec![zone(name, true)]),
@@ -171,7 +197,7 @@ fn steps_of(function: Oid, arguments: &[*mut Node]) -> Option<(*mut Node, Vec<St
         }
         // This one reads an abbreviation such as MSK otherwise than AT TIME ZONE does.
         (F_DATE_TRUNC_TEXT_TIMESTAMPTZ_TEXT, &[unit, time, name])
-            if is_one_of(name, UTC) || constant_text(name)?.contains(&b'/') =>
+            if says(name, UTC) || has_slash(name) =>
         {
             (time, vec![zone(name, false), Truncate { unit }, zone(name, true)])
         }
@@ -187,7 +213,7 @@ fn steps_of(function: Oid, arguments: &[*mut Node]) -> Option<(*mut Node, Vec<St
             | F_DATE_PART_TEXT_TIMESTAMP
             | F_DATE_PART_TEXT_TIMESTAMPTZ,
             &[field, time],
-        ) if is_one_of(field, &["epoch"]) => (time, vec![Retype]),
+        ) if says(field, &["epoch"]) => (time, vec![Retype]),
         (
             F_INT4_NUMERIC | F_INT8_NUMERIC | F_FLOAT8_NUMERIC | F_FLOOR_NUMERIC | F_INT4_FLOAT8
             | F_INT8_FLOAT8 | F_FLOOR_FLOAT8,
@@ -197,24 +223,16 @@ fn steps_of(function: Oid, arguments: &[*mut Node]) -> Option<(*mut Node, Vec<St
     })
 }
 
-fn zone(name: *mut Node, to_local: bool) -> Step {
-    if is_one_of(name, UTC) { Step::Retype } else { Step::Zone { name: Some(name), to_local } }
-}
-
 /// Whether a `text` argument is a constant with one of these words, in either case.
-fn is_one_of(argument: *mut Node, words: &[&str]) -> bool {
-    constant_text(argument)
+unsafe fn is_one_of(argument: *mut Node, words: &[&str]) -> bool {
+    // SAFETY: the caller's node is live.
+    unsafe { constant_text(argument) }
         .is_some_and(|text| words.iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes())))
 }
 
-fn constant_text<'a>(argument: *mut Node) -> Option<&'a [u8]> {
-    // SAFETY: the argument is text, which is stored as bytea is.
+/// # Safety
+/// The argument is live, and of type `text`.
+pub unsafe fn constant_text<'a>(argument: *mut Node) -> Option<&'a [u8]> {
+    // SAFETY: text is stored as bytea is.
     unsafe { <&[u8]>::from_datum(constant(argument)?, false) }
-}
-
-/// The value of an argument that is a constant other than NULL.
-fn constant(argument: *mut Node) -> Option<pg_sys::Datum> {
-    // SAFETY: arguments come from a live node.
-    let constant = unsafe { downcast::<Const>(argument, T_Const) }?;
-    (!constant.constisnull).then_some(constant.constvalue)
 }

@@ -1,15 +1,14 @@
-//! Gives a foreign table its ranges in the form that any shard can take.
+//! Gives a foreign table its twins in the form that any shard can take: constants and parameters.
 //!
-//! postgres_fdw sends no bound that depends on the session, such as a date or `now()`. It does
-//! send the result of a subquery, as a parameter.
+//! postgres_fdw sends no limit that depends on the session, such as a date or `now()`. It does send
+//! the result of a subquery, as a parameter.
 
-use super::find::as_junction;
-use super::nodes::{items, list_of, new_node};
-use super::pairs;
-use super::range::as_end;
+use super::marks::{discount, ends_in, without_twins};
+use super::nodes::{conditions, items, list_of, new_node};
+use super::twin;
 use pgrx::pg_guard;
 use pgrx::pg_sys::ffi::pg_guard_ffi_boundary;
-use pgrx::pg_sys::{self, List, Node, NodeTag::*, Oid, PlannerInfo, RelOptInfo, RestrictInfo};
+use pgrx::pg_sys::{self, List, Node, NodeTag::*, Oid, PlannerInfo, RelOptInfo};
 use std::ptr::null_mut;
 
 unsafe extern "C-unwind" {
@@ -20,41 +19,68 @@ unsafe extern "C-unwind" {
 ///
 /// # Safety
 /// The table is live. Its callbacks are its own copy.
-pub unsafe fn intercept(rel: &mut RelOptInfo) {
+pub unsafe fn intercept(rel: *mut RelOptInfo) {
     // SAFETY: promised by the caller.
-    if let Some(callbacks) = unsafe { rel.fdwroutine.as_mut() } {
+    if let Some(callbacks) = unsafe { (*rel).fdwroutine.as_mut() } {
         callbacks.GetForeignRelSize = Some(on_size);
     }
 }
 
-#[pg_guard]
 unsafe extern "C-unwind" fn on_size(root: *mut PlannerInfo, rel: *mut RelOptInfo, table: Oid) {
-    // SAFETY: the planner passes live pointers, and the list holds nodes of this type.
+    // SAFETY: the planner passes live pointers. This frame owns nothing, so errors may jump past it.
     unsafe {
-        pairs::count_once(root, &*rel, (*rel).baserestrictinfo);
-        pairs::drop_needless(root, &mut *rel);
-        for &mut info in items((*rel).baserestrictinfo) {
-            compute_here(root, (*info.cast::<RestrictInfo>()).clause.cast());
-        }
-        if let Some(own) = (*pg_sys::GetFdwRoutineByRelId(table)).GetForeignRelSize {
-            pg_guard_ffi_boundary(|| own(root, rel, table));
+        add_twins(root, rel, table);
+        if let Some(own) = (*(*rel).fdwroutine).GetForeignRelSize {
+            own(root, rel, table);
         }
     }
 }
 
-unsafe fn compute_here(root: *mut PlannerInfo, clause: *mut Node) {
-    // SAFETY: a live node's children are live, and an end has the bound on its right.
+/// Also gives the table its own callbacks again.
+#[pg_guard]
+unsafe extern "C-unwind" fn add_twins(root: *mut PlannerInfo, rel: *mut RelOptInfo, table: Oid) {
+    // SAFETY: the caller's pointers are live, and an end has its limit on the right.
     unsafe {
-        if let Some(junction) = as_junction(clause) {
-            items(junction.args).iter().for_each(|&operand| compute_here(root, operand));
-        } else if let Some(end) = as_end(clause) {
-            let bound = &mut items(end.args)[1];
-            if !matches!((**bound).type_, T_Const | T_Param) && !pg_sys::contain_var_clause(*bound)
-            {
-                let subquery = as_subquery(*bound);
-                *bound = pg_guard_ffi_boundary(|| SS_process_sublinks(root, subquery, false));
+        (*rel).fdwroutine = pg_sys::GetFdwRoutineByRelId(table);
+        // A partition has inherited its parent's.
+        (*rel).baserestrictinfo = without_twins((*rel).baserestrictinfo);
+        // A wrapper that runs in workers reads locally, and was judged parallel safe without a subquery.
+        if (*rel).consider_parallel {
+            return;
+        }
+        let mut twins = Vec::new();
+        for condition in conditions((*rel).baserestrictinfo) {
+            // The shard may get an immutable condition too, and read its zone otherwise than we do.
+            let is_mutable = |info: *mut pg_sys::RestrictInfo| {
+                pg_sys::contain_mutable_functions((*info).clause.cast())
+            };
+            let surely_agrees = move |&twin: &_| is_mutable(condition) || !is_mutable(twin);
+            for twin in twin::of(root, rel, condition).into_iter().filter(surely_agrees) {
+                for end in ends_in((*twin).clause.cast()) {
+                    let limit = &mut items(end.args)[1];
+                    *limit = as_constant_or_parameter(root, *limit);
+                }
+                discount(&mut *condition);
+                twins.push(twin);
             }
         }
+        (*rel).baserestrictinfo = pg_sys::list_concat((*rel).baserestrictinfo, list_of(twins));
+    }
+}
+
+unsafe fn as_constant_or_parameter(root: *mut PlannerInfo, value: *mut Node) -> *mut Node {
+    // SAFETY: the caller's pointers are live, and a root's parent is live or null.
+    unsafe {
+        if (*value).type_ == T_Const {
+            return value;
+        }
+        // For `min` and `max`, a copy of the query is planned between the original's select list and
+        // its tables. The copy can have no subquery of its own, so the original gets it.
+        let original = (*root).parent_root.as_mut().filter(|parent| {
+            !parent.processed_tlist.is_null() && parent.simple_rel_array.is_null()
+        });
+        let (owner, subquery) = (original.map_or(root, std::ptr::from_mut), as_subquery(value));
+        pg_guard_ffi_boundary(|| SS_process_sublinks(owner, subquery, false))
     }
 }
 
@@ -70,7 +96,7 @@ unsafe fn as_subquery(value: *mut Node) -> *mut Node {
     let query = new_node(pg_sys::Query {
         type_: T_Query,
         commandType: pg_sys::CmdType::CMD_SELECT,
-        targetList: list_of([column.cast()]),
+        targetList: list_of([column]),
         jointree: no_tables,
         ..Default::default()
     });

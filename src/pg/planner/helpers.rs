@@ -2,13 +2,14 @@
 
 use super::nodes::{Code, is_implemented_by, list_of};
 use super::reason::Reason;
-use pgrx::pg_sys::{self, CoercionForm, Datum, Node, Oid};
+use pgrx::pg_sys::{self, CoercionForm, Datum, Node, Oid, PlannerInfo};
 use pgrx::{IntoDatum, direct_function_call};
 use std::ffi::CStr;
 
-/// The helpers beside a time function. They are never looked up along `search_path`.
+/// The helpers in the extension's schema. They are never looked up along `search_path`.
 pub struct Helpers {
-    schema: Oid,
+    root: *mut PlannerInfo,
+    time_function: Oid,
 }
 
 /// An argument, with the type that the helper declares for it.
@@ -23,9 +24,10 @@ impl From<bool> for Argument {
 }
 
 impl Helpers {
-    pub fn beside(time_function: Oid) -> Self {
-        // SAFETY: takes any oid.
-        Self { schema: unsafe { pg_sys::get_func_namespace(time_function) } }
+    /// # Safety
+    /// The root stays live.
+    pub unsafe fn beside(root: *mut PlannerInfo, time_function: Oid) -> Self {
+        Self { root, time_function }
     }
 
     /// The call takes the arguments' nodes as they are, without a copy.
@@ -43,13 +45,15 @@ impl Helpers {
                 pg_sys::Anum_pg_proc_oid as i16,
                 name.as_ptr().into(),
                 pg_sys::buildoidvector(types.as_ptr(), types.len() as i32).into(),
-                self.schema.into(),
+                pg_sys::get_func_namespace(self.time_function).into(),
                 Datum::null(),
             )
         };
         if function == Oid::INVALID || !is_implemented_by(function, code) {
             return Err(Reason::NotUpdated);
         }
+        // SAFETY: the root is live.
+        unsafe { (*(*self.root).glob).dependsOnRole = true };
         check_privilege(function)?;
         // SAFETY: the function exists, and takes arguments of these types.
         let call = unsafe {
@@ -66,8 +70,8 @@ impl Helpers {
     }
 }
 
-/// The rewrite must neither hide a permission error nor cause one.
-pub fn check_privilege(function: Oid) -> Result<(), Reason> {
+/// A twin must cause no permission error.
+fn check_privilege(function: Oid) -> Result<(), Reason> {
     let arguments = [function.into_datum(), "EXECUTE".into_datum()];
     // SAFETY: the function takes an oid and a text, and returns a boolean.
     match unsafe { direct_function_call(pg_sys::has_function_privilege_id, &arguments) } {

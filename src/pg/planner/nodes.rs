@@ -1,6 +1,8 @@
 //! Access to PostgreSQL's lists and nodes.
 
-use pgrx::pg_sys::{self, List, Node, NodeTag};
+use pgrx::pg_guard;
+use pgrx::pg_sys::{self, BoolExpr, BoolExprType, List, Node, NodeTag, RestrictInfo};
+use std::ffi::c_void;
 
 /// The elements of a list of nodes, which is null when empty.
 ///
@@ -18,6 +20,15 @@ pub unsafe fn items<'a>(list: *mut List) -> &'a mut [*mut Node] {
     }
 }
 
+/// The elements of a list of `RestrictInfo`s.
+///
+/// # Safety
+/// As for `items`.
+pub unsafe fn conditions(list: *mut List) -> impl Iterator<Item = *mut RestrictInfo> {
+    // SAFETY: promised by the caller.
+    unsafe { items(list) }.iter().map(|node| node.cast())
+}
+
 /// The elements of a list of oids.
 ///
 /// # Safety
@@ -30,7 +41,7 @@ pub unsafe fn oids(list: *mut List) -> impl Iterator<Item = pg_sys::Oid> {
 }
 
 /// A new list.
-pub fn list_of(nodes: impl IntoIterator<Item = *mut Node>) -> *mut List {
+pub fn list_of<T>(nodes: impl IntoIterator<Item = *mut T>) -> *mut List {
     // SAFETY: null is the empty list, and lappend does not read the node.
     nodes
         .into_iter()
@@ -73,6 +84,74 @@ pub unsafe fn without_relabelling(node: *mut Node) -> *mut Node {
     // SAFETY: promised by the caller.
     unsafe { downcast::<pg_sys::RelabelType>(node, NodeTag::T_RelabelType) }
         .map_or(node, |relabel| relabel.arg.cast())
+}
+
+/// The node, if it is an AND or an OR.
+///
+/// # Safety
+/// The node is live or null.
+pub unsafe fn as_junction<'a>(node: *mut Node) -> Option<&'a mut BoolExpr> {
+    // SAFETY: promised by the caller. Callers recurse into what this returns.
+    unsafe {
+        downcast::<BoolExpr>(node, NodeTag::T_BoolExpr)
+            .filter(|logic| logic.boolop != BoolExprType::NOT_EXPR)
+            .inspect(|_| pg_sys::check_stack_depth())
+    }
+}
+
+/// The operands of an AND or an OR. Other nodes have none.
+///
+/// # Safety
+/// The node is live or null.
+pub unsafe fn operands(node: *mut Node) -> *mut List {
+    // SAFETY: promised by the caller.
+    unsafe { as_junction(node) }.map_or(std::ptr::null_mut(), |junction| junction.args)
+}
+
+/// Whether the expression, or any part of it, passes the test.
+///
+/// # Safety
+/// The node is live.
+pub unsafe fn contains(node: *mut Node, mut test: &dyn Fn(*mut Node) -> bool) -> bool {
+    #[pg_guard]
+    unsafe extern "C-unwind" fn visit(node: *mut Node, test: *mut c_void) -> bool {
+        // SAFETY: the walker passes live nodes or null, and the pointer that it was given.
+        !node.is_null()
+            && unsafe {
+                (*test.cast::<&dyn Fn(*mut Node) -> bool>())(node)
+                    || pg_sys::expression_tree_walker(node, Some(visit), test)
+            }
+    }
+    // SAFETY: promised by the caller. Errors that `visit` raises come back as a panic.
+    unsafe { pg_sys::ffi::pg_guard_ffi_boundary(|| visit(node, (&raw mut test).cast())) }
+}
+
+/// A table's entry in its query's range table.
+///
+/// # Safety
+/// The root and its table are live.
+pub unsafe fn entry_of<'a>(
+    root: *mut pg_sys::PlannerInfo,
+    rel: *mut pg_sys::RelOptInfo,
+) -> &'a pg_sys::RangeTblEntry {
+    // SAFETY: the array has a place for each table.
+    unsafe { &**(*root).simple_rte_array.add((*rel).relid as usize) }
+}
+
+/// Whether this is a parent, a union or a hypertable. TimescaleDB marks the tables whose chunks it
+/// will add later with a `ctename`, which no other table has.
+pub fn has_children(entry: &pg_sys::RangeTblEntry) -> bool {
+    entry.inh || entry.rtekind == pg_sys::RTEKind::RTE_RELATION && !entry.ctename.is_null()
+}
+
+/// The value of a constant other than NULL.
+///
+/// # Safety
+/// The node is live.
+pub unsafe fn constant(node: *mut Node) -> Option<pg_sys::Datum> {
+    // SAFETY: promised by the caller.
+    let constant = unsafe { downcast::<pg_sys::Const>(node, NodeTag::T_Const) }?;
+    (!constant.constisnull).then_some(constant.constvalue)
 }
 
 /// Whether the function is implemented by this code. Unlike a name or a remembered oid, that

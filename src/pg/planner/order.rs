@@ -9,53 +9,70 @@ use super::nodes::{items, list_of};
 use super::versions::{class_members, direction, find_class};
 use pgrx::pg_sys::{self, List, Node, Path, PathKey, PlannerInfo, RelOptInfo};
 use std::mem::replace;
-use std::ptr::null_mut;
 
-/// # Safety
-/// The pointers are live, and the table is a plain one that has just got its paths.
-pub unsafe fn add_paths(root: *mut PlannerInfo, rel: *mut RelOptInfo) {
-    // SAFETY: promised by the caller. The list holds sort keys.
-    unsafe {
-        let wanted = (*root).query_pathkeys;
-        let keys = items(wanted);
-        let Some((place, time)) =
-            keys.iter().enumerate().find_map(|(place, &key)| Some((place, time_in(key, &*rel)?)))
-        else {
-            return;
-        };
-        let classes = items((*root).eq_classes).len();
-        let time_key = &*keys[place].cast::<PathKey>();
-        let id_key = key_for_id(root, &*rel, &time, time_key);
+/// A query's sort keys, of which one is the time of a table's id.
+pub struct Order {
+    keys: *mut List,
+    place: usize,
+    time: TimeExpression,
+}
 
-        // Ties in the time are in the order of the id, and of nothing else.
-        let follows_id = |key: *mut Node| {
-            let sort = &*key.cast::<PathKey>();
-            let is_id = sort.pk_eclass == (*id_key).pk_eclass && sort.pk_opfamily == UUID_OPS;
-            let is_its_time = || {
-                time_in(key, &*rel)
-                    .is_some_and(|other| pg_sys::equal(other.id.cast(), time.id.cast()))
+impl Order {
+    /// # Safety
+    /// The pointers are live.
+    pub unsafe fn wanted(root: *mut PlannerInfo, rel: *mut RelOptInfo) -> Option<Self> {
+        // SAFETY: promised by the caller. The list holds sort keys.
+        unsafe {
+            let keys = (*root).query_pathkeys;
+            let mut places = items(keys).iter().enumerate();
+            places.find_map(|(place, &key)| Some(Self { keys, place, time: time_in(key, &*rel)? }))
+        }
+    }
+
+    /// Makes lists of paths while the query seems to sort by the id, and labels those that do so.
+    ///
+    /// # Safety
+    /// The pointers are those that `wanted` was given.
+    pub unsafe fn by_id(
+        self,
+        root: *mut PlannerInfo,
+        rel: *mut RelOptInfo,
+        make_paths: impl FnOnce() -> [*mut List; 2],
+    ) -> [*mut List; 2] {
+        // SAFETY: promised by the caller. The lists hold sort keys and paths.
+        unsafe {
+            let (Self { place, time, .. }, keys) = (&self, items(self.keys));
+            let classes = items((*root).eq_classes).len();
+            let time_key = &*keys[*place].cast::<PathKey>();
+            let id_key = key_for_id(root, &*rel, time, time_key);
+
+            // Ties in the time are in the order of the id, and of nothing else.
+            let follows_id = |key: *mut Node| {
+                let sort = &*key.cast::<PathKey>();
+                let is_id = sort.pk_eclass == (*id_key).pk_eclass && sort.pk_opfamily == UUID_OPS;
+                let is_its_time = || {
+                    time_in(key, &*rel)
+                        .is_some_and(|other| pg_sys::equal(other.id.cast(), time.id.cast()))
+                };
+                direction(sort) == direction(time_key) && (is_id || is_its_time())
             };
-            direction(sort) == direction(time_key) && (is_id || is_its_time())
-        };
-        let served = place + keys[place..].iter().take_while(|&&key| follows_id(key)).count();
-        let by_time = list_of(keys[..served].iter().copied());
-        let by_id = list_of(keys[..place].iter().copied().chain([id_key.cast()]));
+            let served = place + keys[*place..].iter().take_while(|&&key| follows_id(key)).count();
+            let by_time = list_of(keys[..served].iter().copied());
+            let by_id = list_of(keys[..*place].iter().copied().chain([id_key.cast()]));
 
-        (*root).query_pathkeys = by_id;
-        let [whole, partial] = index_paths(root, rel);
-        (*root).query_pathkeys = wanted;
-        (*root).eq_classes = pg_sys::list_truncate((*root).eq_classes, classes as i32);
+            (*root).query_pathkeys = by_id;
+            let lists = make_paths();
+            (*root).query_pathkeys = self.keys;
+            (*root).eq_classes = pg_sys::list_truncate((*root).eq_classes, classes as i32);
 
-        let relabelled = |paths| {
-            let paths = items(paths).iter().map(|path| path.cast::<Path>());
-            let sorted = paths.filter(|&path| {
-                (*path).param_info.is_null()
-                    && pg_sys::pathkeys_contained_in(by_id, (*path).pathkeys)
-            });
-            sorted.inspect(|&path| (*path).pathkeys = by_time)
-        };
-        relabelled(whole).for_each(|path| pg_sys::add_path(rel, path));
-        relabelled(partial).for_each(|path| pg_sys::add_partial_path(rel, path));
+            for path in lists.iter().flat_map(|&list| items(list)) {
+                let sorted_by = &mut (*path.cast::<Path>()).pathkeys;
+                if pg_sys::pathkeys_contained_in(by_id, *sorted_by) {
+                    *sorted_by = by_time;
+                }
+            }
+            lists
+        }
     }
 }
 
@@ -71,7 +88,7 @@ unsafe fn time_in(key: *mut Node, rel: &RelOptInfo) -> Option<TimeExpression> {
         class_members(class, rel)
             .filter(|member| pg_sys::bms_equal(member.em_relids, rel.relids))
             .filter_map(|member| TimeExpression::of(member.em_expr.cast()))
-            .find(TimeExpression::keeps_order)
+            .find(|time| time.keeps_order())
     }
 }
 
@@ -95,16 +112,5 @@ unsafe fn key_for_id(
             direction(like) as _,
             like.pk_nulls_first,
         )
-    }
-}
-
-/// The table's index scans, whole and parallel, apart from the paths that it has.
-unsafe fn index_paths(root: *mut PlannerInfo, rel: *mut RelOptInfo) -> [*mut List; 2] {
-    // SAFETY: the caller's pointers are live.
-    unsafe {
-        let whole = replace(&mut (*rel).pathlist, null_mut());
-        let partial = replace(&mut (*rel).partial_pathlist, null_mut());
-        pg_sys::create_index_paths(root, rel);
-        [replace(&mut (*rel).pathlist, whole), replace(&mut (*rel).partial_pathlist, partial)]
     }
 }

@@ -3,9 +3,14 @@
 use super::comparison::{Comparison, End};
 use super::expression::Step;
 use super::helpers::{Argument, Helpers};
-use super::nodes::{Code, copy, downcast, list_of, new_node};
+use super::inputs::Proviso;
+use super::marks::END_OF_RANGE;
+use super::nodes::{Code, constant, copy, has_children, list_of, new_node};
 use super::reason::Reason;
+use crate::flake::Flake;
+use crate::pg::datum::Argument as _;
 use crate::pg::limits::{bounds::*, cuts::*};
+use pgrx::IntoDatum;
 use pgrx::pg_sys::{
     self, ANYELEMENTOID, DATEOID, INT8OID, INTERVALOID, MinMaxOp, Node, NodeTag::*, Oid, OpExpr,
     PlannerInfo, TEXTOID, TIMESTAMPOID, TIMESTAMPTZOID, UUIDOID,
@@ -14,34 +19,28 @@ use pgrx::pg_sys::{
 /// The built-in `uuid` operators, whose oids are fixed.
 pub const UUID_AT_MOST: Oid = Oid::from_u32(2976);
 const UUID_AT_LEAST: Oid = Oid::from_u32(2977);
+const TIMESTAMPTZ_EQUALS: Oid = Oid::from_u32(1320);
 
-/// Marks our clauses, as their place in the query's text. Any negative one means "unknown".
-const OURS: i32 = -2;
-
-/// The range's clauses, with their constants folded. One is a NULL constant if no id can match.
+/// The range's clauses. A limit is NULL if no id can match.
 ///
 /// # Safety
 /// The root and the comparison are live.
 pub unsafe fn of(
     root: *mut PlannerInfo,
     comparison: &Comparison,
+    proviso: Proviso,
 ) -> Result<Vec<*mut Node>, Reason> {
-    let builder = Builder { root, comparison, helpers: Helpers::beside(comparison.time.function) };
+    // SAFETY: promised by the caller.
+    let helpers = unsafe { Helpers::beside(root, comparison.time.function) };
+    let builder = Builder { root, comparison, proviso, helpers };
     comparison.ends.iter().map(|&end| builder.clause(end)).collect()
 }
 
-/// The clause, if it is an end of a range that `of` has built.
-///
-/// # Safety
-/// The node is live.
-pub unsafe fn as_end<'a>(clause: *mut Node) -> Option<&'a mut OpExpr> {
-    // SAFETY: promised by the caller.
-    unsafe { downcast::<OpExpr>(clause, T_OpExpr) }.filter(|end| end.location == OURS)
-}
-
+/// Only `of` makes one, so all its nodes are live.
 struct Builder<'a> {
     root: *mut PlannerInfo,
     comparison: &'a Comparison,
+    proviso: Proviso,
     helpers: Helpers,
 }
 
@@ -49,22 +48,57 @@ type Built = Result<*mut Node, Reason>;
 
 impl Builder<'_> {
     fn clause(&self, end: End) -> Built {
-        let operator = if end.upper { UUID_AT_MOST } else { UUID_AT_LEAST };
-        let (id, limit) = (self.comparison.time.id, self.limit_with_ties(end)?);
-        // SAFETY: both operands are live uuids.
-        unsafe {
-            let clause = pg_sys::make_opclause(
-                operator,
-                pg_sys::BOOLOID,
-                false,
-                copy(id).cast(),
-                limit.cast(),
-                Oid::INVALID,
-                Oid::INVALID,
-            );
-            (*clause.cast::<OpExpr>()).location = OURS;
-            Ok(pg_sys::eval_const_expressions(self.root, clause.cast()))
+        let mut limit = self.limit_with_ties(end)?;
+        if let Some(time) = self.proviso {
+            limit = self.unless_out_of_reach(time, limit, end)?;
         }
+        if self.may_reach_timescale() {
+            let arguments = [Argument(limit, UUIDOID)];
+            limit = self.helpers.call(
+                c"_timeflake_unfolded",
+                timeflake_unfolded_wrapper,
+                &arguments,
+            )?;
+        }
+        let (operator, function) = match end.upper {
+            true => (UUID_AT_MOST, pg_sys::F_UUID_LE),
+            false => (UUID_AT_LEAST, pg_sys::F_UUID_GE),
+        };
+        let id = Self::input(self.comparison.time.id, UUIDOID).0;
+        Ok(operation(operator, function, [id, limit], END_OF_RANGE))
+    }
+
+    /// TimescaleDB raises an error for a constant limit on a hypertable's id that is no version 7
+    /// UUID. It accepts one that is computed when the query starts, and still skips chunks by it.
+    fn may_reach_timescale(&self) -> bool {
+        // SAFETY: the array has a place for each table.
+        unsafe {
+            let entry = &**(*self.root).simple_rte_array.add(self.comparison.time.table as usize);
+            has_children(entry)
+                && entry.relkind as u8 != pg_sys::RELKIND_PARTITIONED_TABLE
+                && pg_sys::get_extension_oid(c"timescaledb".as_ptr(), true) != Oid::INVALID
+        }
+    }
+
+    /// `CASE WHEN cut(time) = 'infinity' THEN no limit ELSE limit END`.
+    fn unless_out_of_reach(&self, time: *mut Node, limit: *mut Node, end: End) -> Built {
+        let infinity = new_constant(TIMESTAMPTZOID, Some(i64::MAX));
+        let operands = [self.cut(time, false, false, true)?, infinity];
+        let when = new_node(pg_sys::CaseWhen {
+            xpr: pg_sys::Expr { type_: T_CaseWhen },
+            expr: operation(TIMESTAMPTZ_EQUALS, pg_sys::F_TIMESTAMPTZ_EQ, operands, -1).cast(),
+            result: id_constant(Some(if end.upper { Flake::MAX } else { Flake::MIN })).cast(),
+            location: -1,
+        });
+        let case = new_node(pg_sys::CaseExpr {
+            xpr: pg_sys::Expr { type_: T_CaseExpr },
+            casetype: UUIDOID,
+            args: list_of([when]),
+            defresult: limit.cast(),
+            location: -1,
+            ..Default::default()
+        });
+        Ok(case.cast())
     }
 
     /// In a row, ids whose time equals the bound can match too: all, or up to the tiebreaker.
@@ -75,9 +109,11 @@ impl Builder<'_> {
         let with_ties = self.limit(End { inclusive: true, ..end })?;
         let Some(tiebreaker) = self.comparison.tiebreaker else { return Ok(with_ties) };
         let without_ties = self.limit(End { inclusive: false, ..end })?;
-        // SAFETY: the tiebreaker is live.
-        let with_some_ties = extreme(!end.upper, [with_ties, unsafe { copy(tiebreaker) }]);
-        Ok(extreme(end.upper, [without_ties, with_some_ties]))
+        // SAFETY: all three are live uuids.
+        unsafe {
+            let with_some_ties = extreme(!end.upper, [with_ties, copy(tiebreaker)]);
+            Ok(extreme(end.upper, [without_ties, with_some_ties]))
+        }
     }
 
     /// The outermost id whose time can match.
@@ -101,8 +137,9 @@ impl Builder<'_> {
     }
 
     fn is_known_now(&self) -> bool {
+        let mut inputs = self.comparison.step_arguments().chain([self.comparison.bound]);
         // SAFETY: the inputs are live.
-        self.comparison.inputs().all(|input| unsafe { (*input).type_ } == T_Const)
+        inputs.all(|input| unsafe { (*input).type_ } == T_Const)
             && !self.comparison.time.steps.iter().any(|step| step.depends_on_settings())
     }
 
@@ -111,8 +148,19 @@ impl Builder<'_> {
             TIMESTAMPTZOID => (Argument(bound, bound_type), timeflake_bound_timestamptz_wrapper),
             TIMESTAMPOID => (Argument(bound, bound_type), timeflake_bound_timestamp_wrapper),
             DATEOID => (Argument(bound, bound_type), timeflake_bound_date_wrapper),
-            _ => (as_bigint(bound, bound_type), timeflake_bound_unix_ms_wrapper),
+            _ => (self.as_bigint(bound, bound_type), timeflake_bound_unix_ms_wrapper),
         };
+        // Having the planner fold the call would take ten times as long.
+        // SAFETY: the bound is live.
+        match (unsafe { constant(bound.0) }.map(|value| value.value() as i64), bound.1) {
+            (Some(time), TIMESTAMPTZOID) => {
+                return Ok(id_constant(bound_at(time, end.upper, end.inclusive)));
+            }
+            (Some(unix_ms), INT8OID) => {
+                return Ok(id_constant(timeflake_bound_unix_ms(unix_ms, end.upper, end.inclusive)));
+            }
+            _ => {}
+        }
         self.helpers.call(
             c"_timeflake_bound",
             code,
@@ -169,27 +217,32 @@ impl Builder<'_> {
         // SAFETY: a comparison's inputs are live.
         Argument(unsafe { copy(node) }, declared)
     }
-}
 
-fn as_bigint(integer: *mut Node, its_type: Oid) -> Argument {
-    // SAFETY: the node is live, and of an integer type.
-    let widened = unsafe {
-        pg_sys::coerce_to_target_type(
-            std::ptr::null_mut(),
-            integer,
-            its_type,
-            INT8OID,
-            -1,
-            pg_sys::CoercionContext::COERCION_IMPLICIT,
-            pg_sys::CoercionForm::COERCE_IMPLICIT_CAST,
-            -1,
-        )
-    };
-    Argument(widened, INT8OID)
+    fn as_bigint(&self, integer: *mut Node, its_type: Oid) -> Argument {
+        // SAFETY: the node is live, and of an integer type.
+        unsafe {
+            let widened = pg_sys::coerce_to_target_type(
+                std::ptr::null_mut(),
+                integer,
+                its_type,
+                INT8OID,
+                -1,
+                pg_sys::CoercionContext::COERCION_IMPLICIT,
+                pg_sys::CoercionForm::COERCE_IMPLICIT_CAST,
+                -1,
+            );
+            Argument(pg_sys::eval_const_expressions(self.root, widened), INT8OID)
+        }
+    }
 }
 
 /// GREATEST or LEAST. Both pass over a NULL, which can only widen the range.
-fn extreme(greatest: bool, ids: [*mut Node; 2]) -> *mut Node {
+unsafe fn extreme(greatest: bool, ids: [*mut Node; 2]) -> *mut Node {
+    // SAFETY: the caller's nodes are live uuids.
+    let known = ids.map(|id| unsafe { constant(id).map(|value| Flake::read(value)) });
+    if let [Some(first), Some(second)] = known {
+        return ids[usize::from((second > first) == greatest)];
+    }
     new_node(pg_sys::MinMaxExpr {
         xpr: pg_sys::Expr { type_: T_MinMaxExpr },
         minmaxtype: UUIDOID,
@@ -199,4 +252,32 @@ fn extreme(greatest: bool, ids: [*mut Node; 2]) -> *mut Node {
         ..Default::default()
     })
     .cast()
+}
+
+fn operation(operator: Oid, function: u32, operands: [*mut Node; 2], location: i32) -> *mut Node {
+    new_node(OpExpr {
+        xpr: pg_sys::Expr { type_: T_OpExpr },
+        opno: operator,
+        opfuncid: function.into(),
+        opresulttype: pg_sys::BOOLOID,
+        args: list_of(operands),
+        location,
+        ..Default::default()
+    })
+    .cast()
+}
+
+fn id_constant(id: Option<Flake>) -> *mut Node {
+    new_constant(UUIDOID, id.map(|id| pgrx::Uuid::from_bytes(id.to_bytes())))
+}
+
+fn new_constant(its_type: Oid, value: Option<impl IntoDatum>) -> *mut Node {
+    // SAFETY: the type exists, and the new node is live.
+    unsafe {
+        let node = pg_sys::makeNullConst(its_type, -1, Oid::INVALID);
+        if let Some(datum) = value.into_datum() {
+            ((*node).constvalue, (*node).constisnull) = (datum, false);
+        }
+        node.cast()
+    }
 }

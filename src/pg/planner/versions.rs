@@ -65,11 +65,11 @@ pub unsafe fn find_class(
     }
 }
 
-/// A condition of one table, with the security level of `like`.
+/// A condition with the security level of `like`, and its place in the joins.
 ///
 /// # Safety
 /// The pointers are live.
-pub unsafe fn restriction(
+pub unsafe fn restriction_like(
     root: *mut PlannerInfo,
     clause: *mut Node,
     like: &RestrictInfo,
@@ -80,14 +80,20 @@ pub unsafe fn restriction(
             root,
             clause.cast(),
             like.is_pushed_down,
-            false,
+            #[cfg(any(feature = "pg14", feature = "pg15"))]
+            like.outerjoin_delayed,
             #[cfg(not(any(feature = "pg14", feature = "pg15")))]
-            false,
+            like.has_clone,
+            #[cfg(not(any(feature = "pg14", feature = "pg15")))]
+            like.is_clone,
             false,
             like.security_level,
             like.required_relids,
-            null_mut(),
-            null_mut(),
+            #[cfg(not(any(feature = "pg14", feature = "pg15")))]
+            like.incompatible_relids,
+            like.outer_relids,
+            #[cfg(any(feature = "pg14", feature = "pg15"))]
+            like.nullable_relids,
         )
     }
 }

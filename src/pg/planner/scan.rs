@@ -1,0 +1,158 @@
+//! Offers a table's indexes the twins of its conditions, and the order of its time.
+//!
+//! The twins are only lent, while the planner makes its index scans a second time. A scan that takes
+//! one keeps it as an index key. No list that a filter is made from keeps any.
+
+use super::expression::TimeExpression;
+use super::marks::without_twins;
+use super::nodes::{conditions, items, list_of};
+use super::order::Order;
+use super::reason::Reason;
+use super::{estimate, twin};
+use pgrx::pg_guard;
+use pgrx::pg_sys::{
+    self, IndexOptInfo, List, NodeTag::*, Path, PlannerInfo, RelOptInfo, RestrictInfo,
+};
+use std::mem::replace;
+use std::ptr::null_mut;
+
+/// # Safety
+/// The pointers are live, and the table has no children and has just got its paths.
+pub unsafe fn add_paths(root: *mut PlannerInfo, rel: *mut RelOptInfo) {
+    // SAFETY: promised by the caller.
+    unsafe {
+        // A partition has inherited its parent's.
+        take_back_twins(rel);
+        if !is_scanned_plainly(&*rel) {
+            for condition in conditions((*rel).baserestrictinfo) {
+                Reason::NoTable.report_if_about_time((*condition).clause.cast(), &*rel);
+            }
+            return;
+        }
+        let (mut twins, mut estimated) = (Vec::new(), Vec::new());
+        for condition in conditions((*rel).baserestrictinfo) {
+            let own = twin::of(root, rel, condition);
+            estimated.extend(own.is_empty().then_some(condition));
+            estimated.extend(&own);
+            twins.extend(own);
+        }
+        let (twins, estimated) = (list_of(twins), list_of(estimated));
+        let join_twins = list_of(join_twins(root, rel));
+        if !twins.is_null() {
+            estimate::rows(root, rel, estimated);
+        }
+        let order = Order::wanted(root, rel);
+        if twins.is_null() && join_twins.is_null() && order.is_none() {
+            return;
+        }
+
+        lend_twins(rel, twins, join_twins);
+        let [whole, partial] = match order {
+            Some(order) => order.by_id(root, rel, || index_paths(root, rel)),
+            None => index_paths(root, rel),
+        };
+        take_back_twins(rel);
+        estimate::rows_for_each_outer_row(root, rel, estimated, whole);
+        items(whole).iter().for_each(|path| pg_sys::add_path(rel, path.cast()));
+        items(partial).iter().for_each(|path| pg_sys::add_partial_path(rel, path.cast()));
+    }
+}
+
+/// Whether a scan of one of the table's indexes could stand in for its other scans. That is not so
+/// for a subquery, a sample, `WHERE CURRENT OF`, or paths that another extension has replaced.
+unsafe fn is_scanned_plainly(rel: &RelOptInfo) -> bool {
+    // SAFETY: the lists hold live nodes of these types.
+    unsafe {
+        let is_plain = |path: *mut Path| {
+            matches!(
+                (*path).pathtype,
+                T_SeqScan
+                    | T_IndexScan
+                    | T_IndexOnlyScan
+                    | T_BitmapHeapScan
+                    | T_TidScan
+                    | T_TidRangeScan
+            )
+        };
+        items(rel.pathlist).iter().all(|path| is_plain(path.cast()))
+            && conditions(rel.baserestrictinfo)
+                .all(|each| (*(*each).clause).type_ != T_CurrentOfExpr)
+    }
+}
+
+/// The planner keeps the equalities of a join apart from its other conditions.
+unsafe fn join_twins(root: *mut PlannerInfo, rel: *mut RelOptInfo) -> Vec<*mut RestrictInfo> {
+    #[pg_guard]
+    unsafe extern "C-unwind" fn is_a_time(
+        _root: *mut PlannerInfo,
+        _rel: *mut RelOptInfo,
+        _class: *mut pg_sys::EquivalenceClass,
+        member: *mut pg_sys::EquivalenceMember,
+        _unused: *mut std::ffi::c_void,
+    ) -> bool {
+        // SAFETY: the planner passes a live member.
+        unsafe { TimeExpression::of((*member).em_expr.cast()) }.is_some()
+    }
+
+    // SAFETY: the caller's pointers are live.
+    unsafe {
+        let mut equalities = null_mut();
+        if (*rel).has_eclass_joins {
+            equalities = pg_sys::generate_implied_equalities_for_column(
+                root,
+                rel,
+                Some(is_a_time),
+                null_mut(),
+                (*rel).lateral_referencers,
+            );
+        }
+        let mut twins = Vec::new();
+        for condition in conditions((*rel).joininfo).chain(conditions(equalities)) {
+            if pg_sys::join_clause_is_movable_to(condition, rel) {
+                twins.extend(twin::of(root, rel, condition));
+            } else {
+                Reason::OuterJoin.report_if_about_time((*condition).clause.cast(), &*rel);
+            }
+        }
+        twins
+    }
+}
+
+unsafe fn lend_twins(rel: *mut RelOptInfo, twins: *mut List, join_twins: *mut List) {
+    // SAFETY: the caller's pointers are live. The lists may be shared, so each is copied.
+    unsafe {
+        (*rel).joininfo = pg_sys::list_concat_copy((*rel).joininfo, join_twins);
+        (*rel).baserestrictinfo = pg_sys::list_concat_copy((*rel).baserestrictinfo, twins);
+        for index in items((*rel).indexlist) {
+            let own = &mut (*index.cast::<IndexOptInfo>()).indrestrictinfo;
+            *own = pg_sys::list_concat_copy(*own, twins);
+        }
+    }
+}
+
+unsafe fn take_back_twins(rel: *mut RelOptInfo) {
+    // SAFETY: the caller's table is live, and each list holds nodes of the type named.
+    unsafe {
+        (*rel).joininfo = without_twins((*rel).joininfo);
+        (*rel).baserestrictinfo = without_twins((*rel).baserestrictinfo);
+        for index in items((*rel).indexlist) {
+            let own = &mut (*index.cast::<IndexOptInfo>()).indrestrictinfo;
+            *own = without_twins(*own);
+        }
+        for join in items((*rel).ppilist) {
+            let own = &mut (*join.cast::<pg_sys::ParamPathInfo>()).ppi_clauses;
+            *own = without_twins(*own);
+        }
+    }
+}
+
+/// The table's index scans, whole and parallel, apart from the paths that it has.
+unsafe fn index_paths(root: *mut PlannerInfo, rel: *mut RelOptInfo) -> [*mut List; 2] {
+    // SAFETY: the caller's pointers are live.
+    unsafe {
+        let whole = replace(&mut (*rel).pathlist, null_mut());
+        let partial = replace(&mut (*rel).partial_pathlist, null_mut());
+        pg_sys::create_index_paths(root, rel);
+        [replace(&mut (*rel).pathlist, whole), replace(&mut (*rel).partial_pathlist, partial)]
+    }
+}
