@@ -21,8 +21,8 @@ CREATE FUNCTION _timeflake_bound(bound date, upper boolean, inclusive boolean) R
   STABLE STRICT PARALLEL SAFE
   LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_bound_date_wrapper';
 
--- These work back from a bound on an expression to one on the time inside it. All are marked stable,
--- which keeps postgres_fdw from sending them to a shard that lacks them.
+-- These work back from a bound on an expression to one on the time inside it. Those that look
+-- through a zone's rules take as long as 30 operators.
 CREATE FUNCTION _timeflake_cut(bound anyelement, after boolean, converts boolean, upper boolean)
   RETURNS timestamptz
   STABLE STRICT PARALLEL SAFE
@@ -48,18 +48,18 @@ CREATE FUNCTION _timeflake_undo_bin(
 
 CREATE FUNCTION _timeflake_undo_zone(cut timestamptz, upper boolean, to_local boolean)
   RETURNS timestamptz
-  STABLE STRICT PARALLEL SAFE
+  STABLE STRICT PARALLEL SAFE COST 30
   LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_undo_session_zone_wrapper';
 
 CREATE FUNCTION _timeflake_undo_zone(cut timestamptz, upper boolean, to_local boolean, name text)
   RETURNS timestamptz
-  STABLE STRICT PARALLEL SAFE
+  STABLE STRICT PARALLEL SAFE COST 30
   LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_undo_zone_wrapper';
 
 CREATE FUNCTION _timeflake_undo_shift(
   cut timestamptz, upper boolean, span interval, subtracts boolean, of_instant boolean
 ) RETURNS timestamptz
-  STABLE STRICT PARALLEL SAFE
+  STABLE STRICT PARALLEL SAFE COST 30
   LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_undo_shift_wrapper';
 
 -- Keeps a constant from TimescaleDB's planner.

@@ -114,7 +114,11 @@ def test_the_querys_own_error_still_comes_but_only_from_a_row(db, condition, sql
 @pytest.mark.parametrize("table", ["events", "months", "(TABLE months UNION ALL SELECT id FROM events OFFSET 0)"])
 def test_no_range_is_left_as_a_filter(db, table):
     db.run(f"""{MONTHS}; INSERT INTO months SELECT id FROM events; CREATE INDEX ON months (id); ANALYZE""")
-    conditions = [HOUR, f"{TIME}::date = '2025-01-10' OR {TIME} < {DAY}", f"{TIME} BETWEEN at AND at + interval '1 min'"]
+    conditions = [
+        HOUR,
+        f"{TIME}::date = '2025-01-10' OR {TIME} < {DAY}",
+        f"{TIME} BETWEEN at AND at + interval '1 min'",
+    ]
     for indexes in ["on", "off"]:
         db.run(f"SET enable_indexscan = {indexes}; SET enable_bitmapscan = {indexes}")
         for condition in conditions:
@@ -128,6 +132,13 @@ def test_a_brin_index(db):
     assert "events_id_idx" in db.plan(f"SELECT * FROM events WHERE {HOUR}")
     assert db.value(f"SELECT count(*) FROM events WHERE {HOUR}") == 60
     assert db.value(f"SELECT count({TIME}) FROM events WHERE n < 60") == 60
+
+
+def test_a_brin_index_is_not_worth_computing_a_zone_for_half_the_rows(db):
+    db.run("""ALTER TABLE events DROP CONSTRAINT events_pkey;
+              CREATE INDEX ON events USING brin (id) WITH (pages_per_range = 1); ANALYZE""")
+    for last_day, scan in [("2025-01-01", "Bitmap Heap Scan"), ("2025-01-14", "Seq Scan")]:
+        assert scan in db.plan(f"SELECT * FROM events WHERE {TIME}::date BETWEEN '2025-01-01' AND '{last_day}'")
 
 
 def test_a_wrapper_that_runs_in_workers(db):

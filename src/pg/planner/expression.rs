@@ -97,10 +97,6 @@ impl Step {
         }
     }
 
-    pub fn depends_on_settings(self) -> bool {
-        matches!(self, Self::Zone { .. } | Self::Shift { of_instant: true, .. })
-    }
-
     /// Clocks go back, and a month after the 30th and after the 31st can be the same day.
     unsafe fn keeps_order(self) -> bool {
         // SAFETY: the arguments are live, and of the types that their functions take.
@@ -138,7 +134,10 @@ pub unsafe fn as_call<'a>(node: *mut Node) -> Option<(Oid, &'a [*mut Node])> {
     // SAFETY: the caller's node is live. Its operator exists, but may not know its function yet.
     unsafe {
         match downcast::<OpExpr>(node, T_OpExpr) {
-            Some(operator) => Some((pg_sys::get_opcode(operator.opno), items(operator.args))),
+            Some(operator) => {
+                pg_sys::set_opfuncid(operator);
+                Some((operator.opfuncid, items(operator.args)))
+            }
             None => {
                 downcast::<FuncExpr>(node, T_FuncExpr).map(|call| (call.funcid, &*items(call.args)))
             }

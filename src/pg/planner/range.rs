@@ -10,7 +10,6 @@ use super::reason::Reason;
 use crate::flake::Flake;
 use crate::pg::datum::Argument as _;
 use crate::pg::limits::{bounds::*, cuts::*};
-use pgrx::IntoDatum;
 use pgrx::pg_sys::{
     self, ANYELEMENTOID, DATEOID, INT8OID, INTERVALOID, MinMaxOp, Node, NodeTag::*, Oid, OpExpr,
     PlannerInfo, TEXTOID, TIMESTAMPOID, TIMESTAMPTZOID, UUIDOID,
@@ -82,7 +81,7 @@ impl Builder<'_> {
 
     /// `CASE WHEN cut(time) = 'infinity' THEN no limit ELSE limit END`.
     fn unless_out_of_reach(&self, time: *mut Node, limit: *mut Node, end: End) -> Built {
-        let infinity = new_constant(TIMESTAMPTZOID, Some(i64::MAX));
+        let infinity = new_constant(TIMESTAMPTZOID, 8, Some(i64::MAX.into()));
         let operands = [self.cut(time, false, false, true)?, infinity];
         let when = new_node(pg_sys::CaseWhen {
             xpr: pg_sys::Expr { type_: T_CaseWhen },
@@ -129,18 +128,7 @@ impl Builder<'_> {
         for &step in &time.steps {
             cut = self.undo(step, Argument(cut, TIMESTAMPTZOID), end.upper)?;
         }
-        if !converts && self.is_known_now() {
-            // SAFETY: the expression is live, and its result depends on constants alone.
-            cut = unsafe { pg_sys::estimate_expression_value(self.root, cut) };
-        }
         self.id_at(Argument(cut, TIMESTAMPTZOID), End { inclusive: !end.upper, ..end })
-    }
-
-    fn is_known_now(&self) -> bool {
-        let mut inputs = self.comparison.step_arguments().chain([self.comparison.bound]);
-        // SAFETY: the inputs are live.
-        inputs.all(|input| unsafe { (*input).type_ } == T_Const)
-            && !self.comparison.time.steps.iter().any(|step| step.depends_on_settings())
     }
 
     fn id_at(&self, Argument(bound, bound_type): Argument, end: End) -> Built {
@@ -268,16 +256,20 @@ fn operation(operator: Oid, function: u32, operands: [*mut Node; 2], location: i
 }
 
 fn id_constant(id: Option<Flake>) -> *mut Node {
-    new_constant(UUIDOID, id.map(|id| pgrx::Uuid::from_bytes(id.to_bytes())))
+    new_constant(UUIDOID, 16, id.map(|id| new_node(id.to_bytes()).into()))
 }
 
-fn new_constant(its_type: Oid, value: Option<impl IntoDatum>) -> *mut Node {
-    // SAFETY: the type exists, and the new node is live.
-    unsafe {
-        let node = pg_sys::makeNullConst(its_type, -1, Oid::INVALID);
-        if let Some(datum) = value.into_datum() {
-            ((*node).constvalue, (*node).constisnull) = (datum, false);
-        }
-        node.cast()
-    }
+fn new_constant(its_type: Oid, length: i32, value: Option<pg_sys::Datum>) -> *mut Node {
+    new_node(pg_sys::Const {
+        xpr: pg_sys::Expr { type_: T_Const },
+        consttype: its_type,
+        consttypmod: -1,
+        constcollid: Oid::INVALID,
+        constlen: length,
+        constvalue: value.unwrap_or(pg_sys::Datum::null()),
+        constisnull: value.is_none(),
+        constbyval: length <= 8,
+        location: -1,
+    })
+    .cast()
 }

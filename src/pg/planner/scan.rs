@@ -21,8 +21,10 @@ use std::ptr::null_mut;
 pub unsafe fn add_paths(root: *mut PlannerInfo, rel: *mut RelOptInfo) {
     // SAFETY: promised by the caller.
     unsafe {
-        // A partition has inherited its parent's.
-        take_back_twins(rel);
+        // A partition has inherited its parent's twins, and so may a subquery in a union.
+        if (*rel).reloptkind != pg_sys::RelOptKind::RELOPT_BASEREL || (*root).query_level > 1 {
+            own_lists(rel).for_each(|list| *list = without_twins(*list));
+        }
         if !is_scanned_plainly(&*rel) {
             for condition in conditions((*rel).baserestrictinfo) {
                 Reason::NoTable.report_if_about_time((*condition).clause.cast(), &*rel);
@@ -46,12 +48,11 @@ pub unsafe fn add_paths(root: *mut PlannerInfo, rel: *mut RelOptInfo) {
             return;
         }
 
-        lend_twins(rel, twins, join_twins);
+        let make_paths = || index_paths(root, rel, twins, join_twins);
         let [whole, partial] = match order {
-            Some(order) => order.by_id(root, rel, || index_paths(root, rel)),
-            None => index_paths(root, rel),
+            Some(order) => order.by_id(root, rel, make_paths),
+            None => make_paths(),
         };
-        take_back_twins(rel);
         estimate::rows_for_each_outer_row(root, rel, estimated, whole);
         items(whole).iter().for_each(|path| pg_sys::add_path(rel, path.cast()));
         items(partial).iter().for_each(|path| pg_sys::add_partial_path(rel, path.cast()));
@@ -118,41 +119,42 @@ unsafe fn join_twins(root: *mut PlannerInfo, rel: *mut RelOptInfo) -> Vec<*mut R
     }
 }
 
-unsafe fn lend_twins(rel: *mut RelOptInfo, twins: *mut List, join_twins: *mut List) {
-    // SAFETY: the caller's pointers are live. The lists may be shared, so each is copied.
+/// The table's own conditions, and the copy that each index has of them.
+unsafe fn own_lists<'a>(rel: *mut RelOptInfo) -> impl Iterator<Item = &'a mut *mut List> {
+    // SAFETY: the caller's table is live, and the list holds nodes of this type.
     unsafe {
-        (*rel).joininfo = pg_sys::list_concat_copy((*rel).joininfo, join_twins);
-        (*rel).baserestrictinfo = pg_sys::list_concat_copy((*rel).baserestrictinfo, twins);
-        for index in items((*rel).indexlist) {
-            let own = &mut (*index.cast::<IndexOptInfo>()).indrestrictinfo;
-            *own = pg_sys::list_concat_copy(*own, twins);
-        }
+        let indexes = items((*rel).indexlist).iter().map(|index| index.cast::<IndexOptInfo>());
+        indexes.map(|index| &mut (*index).indrestrictinfo).chain([&mut (*rel).baserestrictinfo])
     }
 }
 
-unsafe fn take_back_twins(rel: *mut RelOptInfo) {
-    // SAFETY: the caller's table is live, and each list holds nodes of the type named.
+/// The table's index scans with the twins, whole and parallel, apart from the paths that it has.
+unsafe fn index_paths(
+    root: *mut PlannerInfo,
+    rel: *mut RelOptInfo,
+    twins: *mut List,
+    join_twins: *mut List,
+) -> [*mut List; 2] {
+    // SAFETY: the caller's pointers are live, and the last list holds nodes of this type.
     unsafe {
-        (*rel).joininfo = without_twins((*rel).joininfo);
-        (*rel).baserestrictinfo = without_twins((*rel).baserestrictinfo);
-        for index in items((*rel).indexlist) {
-            let own = &mut (*index.cast::<IndexOptInfo>()).indrestrictinfo;
-            *own = without_twins(*own);
-        }
-        for join in items((*rel).ppilist) {
-            let own = &mut (*join.cast::<pg_sys::ParamPathInfo>()).ppi_clauses;
-            *own = without_twins(*own);
-        }
-    }
-}
-
-/// The table's index scans, whole and parallel, apart from the paths that it has.
-unsafe fn index_paths(root: *mut PlannerInfo, rel: *mut RelOptInfo) -> [*mut List; 2] {
-    // SAFETY: the caller's pointers are live.
-    unsafe {
+        let lend =
+            |list: &mut *mut List, more| replace(list, pg_sys::list_concat_copy(*list, more));
+        let own: Vec<_> = own_lists(rel).map(|list| lend(list, twins)).collect();
+        let joins = lend(&mut (*rel).joininfo, join_twins);
+        // A bitmap scan computes its keys again for each row of a page that it knows only as a whole.
+        let cost_for_each_row = (*rel).baserestrictcost;
+        pg_sys::cost_qual_eval(&raw mut (*rel).baserestrictcost, (*rel).baserestrictinfo, root);
         let whole = replace(&mut (*rel).pathlist, null_mut());
         let partial = replace(&mut (*rel).partial_pathlist, null_mut());
+
         pg_sys::create_index_paths(root, rel);
+
+        own_lists(rel).zip(own).for_each(|(list, as_it_was)| *list = as_it_was);
+        ((*rel).joininfo, (*rel).baserestrictcost) = (joins, cost_for_each_row);
+        for join in items((*rel).ppilist) {
+            let filter = &mut (*join.cast::<pg_sys::ParamPathInfo>()).ppi_clauses;
+            *filter = without_twins(*filter);
+        }
         [replace(&mut (*rel).pathlist, whole), replace(&mut (*rel).partial_pathlist, partial)]
     }
 }

@@ -4,7 +4,7 @@
 //! already pushed NOT into the operators.
 
 use super::comparison::Comparison;
-use super::nodes::{as_junction, copy, items, list_of};
+use super::nodes::{as_junction, copy, items, list_of, operands};
 use super::reason::Reason;
 use super::versions::restriction_like;
 use super::{inputs, range};
@@ -64,35 +64,31 @@ unsafe fn any_of(
 ) -> Option<*mut Node> {
     // SAFETY: a live node's children are live.
     unsafe {
-        let with_range = |&term: &*mut Node| (term, clauses(root, rel, term));
-        let arms: Vec<Vec<_>> = arms
-            .iter()
-            .map(|&arm| {
-                items(pg_sys::make_ands_implicit(arm.cast())).iter().map(with_range).collect()
-            })
-            .collect();
-        if arms.iter().flatten().all(|(_, range)| range.is_empty()) {
-            return None;
-        }
-        let mut twins = std::ptr::null_mut();
+        let (mut twins, mut has_range) = (std::ptr::null_mut(), false);
         for arm in arms {
+            let and = as_junction(*arm).filter(|logic| logic.boolop == BoolExprType::AND_EXPR);
+            let terms = and.map_or(std::slice::from_ref(arm), |and| items(and.args));
             let mut kept = Vec::new();
-            for (term, range) in arm {
+            for &term in terms {
+                let range = clauses(root, rel, term);
                 if range.is_empty() && !inputs::can_fail(root, term) {
                     kept.push(copy(term));
                 }
+                has_range |= !range.is_empty();
                 kept.extend(range);
             }
             twins = match kept[..] {
                 [] => return None,
                 // The planner expects no OR directly in another.
-                [only] if as_junction(only).is_some() => {
-                    pg_sys::list_concat(twins, as_junction(only)?.args)
+                [only]
+                    if as_junction(only).is_some_and(|or| or.boolop == BoolExprType::OR_EXPR) =>
+                {
+                    pg_sys::list_concat(twins, operands(only))
                 }
                 _ => pg_sys::lappend(twins, pg_sys::make_ands_explicit(list_of(kept)).cast()),
             };
         }
-        Some(pg_sys::make_orclause(twins).cast())
+        has_range.then(|| pg_sys::make_orclause(twins).cast())
     }
 }
 
