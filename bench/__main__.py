@@ -23,6 +23,8 @@ OTHERS = [
     migration.database,
     functions.convert,
     functions.first_call,
+    planner.unhelped,
+    planner.many_ranges,
     planner.planning,
     functions.portable,
 ]

@@ -1,11 +1,12 @@
 """Cases that time queries by creation time, and the planner."""
 
 import statistics
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from bench.race import Answer, Bench, Result, elapsed_ms, number, race
-from tests.cluster.server import value
+from tests.cluster.server import Connection, value
 
 KEY = "timeflake_timestamp(id)"
 PAGE = "(@, id) < ('2025-07-01Z', '0197c348-8800-8000-0000-000000000000') ORDER BY @ DESC, id DESC LIMIT 20"
@@ -56,6 +57,67 @@ def created_at(bench: Bench) -> Iterator[Answer]:
         f"Finding a day {results[3].verdict(KEY)} on that column, whose index cannot serve `::date`."
     )
     yield Answer("Can the key replace an indexed `created_at`?", sentence, results)
+
+
+def planning_ms(db: Connection, query: str) -> float:
+    return float(value(db, f"EXPLAIN (SUMMARY, FORMAT JSON) {query}")[0]["Planning Time"])
+
+
+def on_and_off(bench: Bench, title: str, query: str, measure: Callable[[Connection, str], float]) -> Result:
+    def with_rewrite(setting: str) -> float:
+        bench.db.execute(f"SET timeflake.enable_time_rewrite = {setting}")
+        return measure(bench.db, query)
+
+    contenders = {f"rewrite {setting}": partial(with_rewrite, setting) for setting in ["off", "on"]}
+    return race(title, contenders, bench.rounds * 3)
+
+
+def unhelped(bench: Bench) -> Iterator[Answer]:
+    bench.db.execute("""
+        SET TimeZone = 'America/New_York';
+        CREATE TABLE users (id uuid PRIMARY KEY);
+        INSERT INTO users SELECT timeflake(timestamptz '2025-01-01Z' + n * interval '2 h') FROM generate_series(1, 4000) n;
+        CREATE TABLE orders AS
+          SELECT timeflake(timeflake_timestamp(id) + n * n * interval '1 min') AS id, id AS user_id
+          FROM users, generate_series(1, 50) n ORDER BY random();
+        ALTER TABLE orders ADD PRIMARY KEY (id)""")
+    bench.db.execute("VACUUM FREEZE ANALYZE users, orders")
+    scan = "SELECT count(user_id) FROM orders WHERE "
+    join = "SELECT count(*) FROM orders o JOIN users u ON u.id = o.user_id WHERE "
+    order, user = "timeflake_timestamp(o.id)", "timeflake_timestamp(u.id)"
+    results = [
+        on_and_off(bench, title, query, elapsed_ms)
+        for title, query in [
+            ("Most of 200,000 rows, by time", f"{scan} {KEY} >= '2025-02-01Z'"),
+            ("Most of them, by `::date`", f"{scan} {KEY}::date BETWEEN '2025-03-01' AND '2025-11-10'"),
+            ("A join, on the same day", f"{join} {order}::date = {user}::date"),
+            ("A join, within a week", f"{join} {order} < {user} + interval '7 days'"),
+        ]
+    ]
+    slowest = max(result.ratio("rewrite on") for result in results)
+    sentence = f"It takes at most {number(slowest)} times as long as with the planner support turned off."
+    yield Answer("What if no index helps a query by time?", sentence, results)
+
+
+def many_ranges(bench: Bench) -> Iterator[Answer]:
+    create_events(bench, every="10 s")
+
+    def query(ranges: int) -> str:
+        starts = [datetime(2025, 1, 1, tzinfo=UTC) + timedelta(minutes=10 * n) for n in range(ranges)]
+        conditions = [f"{KEY} BETWEEN '{start}' AND '{start + timedelta(minutes=1)}'" for start in starts]
+        return f"SELECT * FROM events WHERE {' OR '.join(conditions)}"
+
+    results = [
+        on_and_off(bench, "`EXPLAIN` 1,000 ORed ranges", f"EXPLAIN {query(1000)}", elapsed_ms),
+        on_and_off(bench, "Of that, the planner", query(1000), planning_ms),
+        on_and_off(bench, "The planner, for 4,000", query(4000), planning_ms),
+    ]
+    growth = results[2].median("rewrite on") / results[1].median("rewrite on")
+    sentence = (
+        f"Each range gets its own index scan, so the statement {results[0].verdict('rewrite on')} with the planner "
+        f"support turned off. Four times the ranges take {number(growth)} times as long to plan."
+    )
+    yield Answer("What do many ranges cost the planner?", sentence, results)
 
 
 def planning(bench: Bench) -> Iterator[Answer]:
