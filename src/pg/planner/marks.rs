@@ -42,6 +42,10 @@ fast_function! {
 /// The root is live.
 #[inline]
 pub unsafe fn reads_a_time(root: *const PlannerInfo) -> bool {
+    if cfg!(feature = "every_query") {
+        pgrx::debug2!("timeflake visits every query");
+        return true;
+    }
     // SAFETY: the list holds nodes of this type.
     unsafe {
         let first = items((*(*root).glob).invalItems).first();
