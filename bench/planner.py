@@ -76,7 +76,8 @@ def unhelped(bench: Bench) -> Iterator[Answer]:
     bench.db.execute("""
         SET TimeZone = 'America/New_York';
         CREATE TABLE users (id uuid PRIMARY KEY);
-        INSERT INTO users SELECT timeflake(timestamptz '2025-01-01Z' + n * interval '2 h') FROM generate_series(1, 4000) n;
+        INSERT INTO users
+          SELECT timeflake(timestamptz '2025-01-01Z' + n * interval '2 h') FROM generate_series(1, 4000) n;
         CREATE TABLE orders AS
           SELECT timeflake(timeflake_timestamp(id) + n * n * interval '1 min') AS id, id AS user_id
           FROM users, generate_series(1, 50) n ORDER BY random();
