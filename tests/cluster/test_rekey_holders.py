@@ -79,3 +79,15 @@ def test_a_foreign_key_to_a_holder_follows(keyed):
     keyed.run("CREATE TABLE padded (value char(50) REFERENCES h)")
     with raises("42804", "public.padded.value"):
         rekey(keyed, CALL)
+
+
+def test_mixed_case_becomes_lower_case(keyed):
+    keyed.run(f"CREATE TABLE h AS SELECT '{OLD.capitalize()}'::text AS value")
+    rekey(keyed, CALL)
+    assert keyed.value("TABLE h") == keyed.value("SELECT id::text FROM t")
+
+
+def test_a_unique_holder_with_an_old_id_and_its_new_one(keyed):
+    keyed.run("""CREATE TABLE h (value uuid CONSTRAINT once UNIQUE);
+                  INSERT INTO h SELECT unnest(ARRAY[id, timeflake_derive(id, at)]) FROM t""")
+    assert "unique index once" in findings(keyed, "blocker", CALL)[0]

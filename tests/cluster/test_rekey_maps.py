@@ -29,6 +29,12 @@ def test_only_who_reads_the_key_reads_the_map_and_nobody_else_writes_it(shared):
     assert [shared.value(RIGHTS, role) for role in ["anon", "reader", "service"]] == [[], ["SELECT"], ["SELECT"]]
 
 
+def test_a_role_that_cannot_enter_the_keys_schema_cannot_read_the_map(shared):
+    as_superuser(shared, "CREATE SCHEMA hidden AUTHORIZATION shop_owner; ALTER TABLE t SET SCHEMA hidden")
+    rekey(shared, "timeflake_rekey('hidden.t', 'at', map_table => 'public.t_timeflake_map')")
+    assert shared.value(RIGHTS, "reader") == []
+
+
 def test_row_security_on_the_key_closes_the_map(shared):
     shared.run("ALTER TABLE t ENABLE ROW LEVEL SECURITY")
     rekey(shared)

@@ -190,6 +190,16 @@ def test_rows_and_tables_committed_during_the_wait_are_rekeyed(owner):
         assert dict(running.result()) == {"t": 41, "child": 40, "late": 41}
 
 
+def test_a_blocker_committed_during_the_wait_stops_the_run(owner):
+    with owner.connect("shop_owner") as writer, ThreadPoolExecutor() as pool:
+        with writer.transaction():
+            writer.execute("LOCK t IN ROW EXCLUSIVE MODE")
+            running = start_rekey(owner, pool)
+            writer.execute("CREATE RULE skip AS ON UPDATE TO t DO INSTEAD NOTHING")
+        with raises("55000", "rule skip"):
+            running.result()
+
+
 def test_a_writer_that_waited_with_an_old_id_gets_an_error(owner):
     old_id = owner.value("DELETE FROM child WHERE id = (SELECT id FROM t LIMIT 1) RETURNING id")
     with owner.connect() as writer, ThreadPoolExecutor() as pool:

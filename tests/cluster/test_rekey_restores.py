@@ -1,5 +1,7 @@
 """All that a rekey sets aside comes back exactly, or it rolls back."""
 
+import pytest
+
 from tests.cluster.support import KEYED, as_superuser, findings, raises, rekey, snapshot
 
 MODES = """SELECT tgrelid::regclass::text, tgfoid::regproc::text, tgenabled FROM pg_trigger ORDER BY 1, 2, 3"""
@@ -52,3 +54,32 @@ def test_a_truncate_trigger_is_left_alone(owner):
     owner.run(f"""CREATE TABLE t ({KEYED});
         CREATE TRIGGER emptied AFTER TRUNCATE ON t EXECUTE FUNCTION suppress_redundant_updates_trigger()""")
     assert "emptied" not in str(findings(owner, "sql"))
+
+
+@pytest.mark.parametrize(
+    ("is_back", "meddling", "phrase"),
+    [
+        ("tgenabled = 'O' FROM pg_trigger WHERE tgname = 'audit'", "DISABLE TRIGGER audit", "trigger audit"),
+        ("relrowsecurity FROM pg_class WHERE relname = 't'", "DISABLE ROW LEVEL SECURITY", "row security"),
+    ],
+)
+def test_a_trigger_or_a_table_that_stays_changed_rolls_everything_back(owner, is_back, meddling, phrase):
+    owner.run(f"""CREATE TABLE t ({KEYED}); INSERT INTO t DEFAULT VALUES; ALTER TABLE t ENABLE ROW LEVEL SECURITY;
+        CREATE TRIGGER audit BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()""")
+    as_superuser(
+        owner,
+        f"""CREATE FUNCTION meddle() RETURNS event_trigger LANGUAGE plpgsql AS
+              $$ BEGIN IF (SELECT {is_back}) THEN ALTER TABLE t {meddling}; END IF; END $$;
+            CREATE EVENT TRIGGER meddle ON ddl_command_end WHEN TAG IN ('ALTER TABLE') EXECUTE FUNCTION meddle()""",
+    )
+    with raises("55000", "did not come back", phrase):
+        rekey(owner)
+
+
+def test_a_check_that_only_a_child_has_validated(owner):
+    owner.run(f"""CREATE TABLE t ({KEYED}); CREATE TABLE child () INHERITS (t); INSERT INTO t DEFAULT VALUES;
+                  ALTER TABLE t ADD CONSTRAINT dated CHECK (at IS NOT NULL) NOT VALID;
+                  ALTER TABLE child VALIDATE CONSTRAINT dated""")
+    assert rekey(owner) == {"t": 1}
+    validated = "SELECT conrelid::regclass::text FROM pg_constraint WHERE conname = 'dated' AND convalidated"
+    assert owner.rows(validated) == [("child",)]

@@ -95,3 +95,20 @@ def test_schemas(owner):
     for schemas in ["{nope}", "{NULL}"]:
         with raises("3F000", "does not exist"):
             owner.run(f"SELECT timeflake_survey('{schemas}')")
+
+
+@pytest.mark.parametrize("locked", ["t", "notes"])
+def test_a_locked_table_is_passed_over(owner, locked):
+    owner.run(f"""CREATE TABLE t ({KEYED}); INSERT INTO t DEFAULT VALUES;
+                  CREATE TABLE notes AS SELECT id::text AS body FROM t; SET statement_timeout = '30 s'""")
+    with owner.connect() as other, other.transaction():
+        other.execute(f"LOCK {locked}")
+        assert any("lock" in note or "not be read" in note for note in filter(None, notes(owner).values()))
+
+
+def test_it_keeps_no_lock(owner):
+    owner.run(f"""CREATE TABLE t ({KEYED}); INSERT INTO t DEFAULT VALUES;
+                  CREATE TABLE notes AS SELECT id::text AS body FROM t""")
+    with owner.connection.transaction():
+        assert len(owner.rows(LISTED)) == 2
+        assert owner.rows("SELECT mode FROM pg_locks WHERE relation IN ('t'::regclass, 'notes'::regclass)") == []
