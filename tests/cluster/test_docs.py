@@ -55,7 +55,7 @@ def test_the_demo(db):
 
 
 def test_the_reference_lists_every_sqlstate():
-    sql = "".join(path.read_text() for path in ROOT.glob("sql/*/*.sql"))
+    sql = "".join(path.read_text() for path in ROOT.glob("sql/*/**/*.sql"))
     rust = "".join(path.read_text() for path in ROOT.glob("src/**/*.rs"))
     names = re.findall(r"RAISE (\w+) USING", sql) + re.findall(r"'([a-z]+(?:_[a-z]+)+)'", sql)
     codes = set()

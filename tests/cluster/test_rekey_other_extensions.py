@@ -18,7 +18,8 @@ TIMESCALE = f"""{EXTENSION.format("timescaledb")};
     CREATE SCHEMA timescaledb_information;
     CREATE VIEW timescaledb_information.dimensions AS
       SELECT name 'public' AS hypertable_schema, name 't' AS hypertable_name, name '{{}}' AS column_name;
-    CREATE VIEW timescaledb_information.chunks AS SELECT *, {{}} AS is_compressed FROM timescaledb_information.dimensions;
+    CREATE VIEW timescaledb_information.chunks AS
+      SELECT *, {{}} AS is_compressed FROM timescaledb_information.dimensions;
     GRANT USAGE ON SCHEMA timescaledb_information TO PUBLIC;
     GRANT SELECT ON ALL TABLES IN SCHEMA timescaledb_information TO PUBLIC"""
 USES = "CREATE TABLE uses (id uuid REFERENCES t, tenant int)"

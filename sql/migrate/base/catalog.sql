@@ -1,0 +1,87 @@
+-- Tables and columns, as the catalogs have them.
+
+CREATE FUNCTION _timeflake_columns(tables oid[])
+  RETURNS TABLE (relation regclass, column_name name, base_type regtype,
+                 is_generated boolean, is_inherited boolean)
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT a.attrelid::regclass,
+         a.attname,
+         CASE WHEN t.typtype = 'd' OR t.typcategory = 'A' THEN @extschema@._timeflake_base_type(t.oid)
+              ELSE t.oid::regtype END,
+         a.attgenerated <> '',
+         a.attinhcount > 0
+  FROM pg_attribute a
+  JOIN pg_type t ON t.oid = a.atttypid
+  WHERE a.attrelid = ANY (tables) AND a.attnum > 0;
+END $$;
+
+-- A table with all its partitions or inheritance children.
+CREATE FUNCTION _timeflake_family(table_id oid) RETURNS oid[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+  SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+  IF NOT (SELECT c.relhassubclass FROM pg_class c WHERE c.oid = table_id) THEN
+    RETURN ARRAY[table_id];
+  END IF;
+  RETURN ARRAY(
+    WITH RECURSIVE family (member) AS (
+      SELECT table_id
+      UNION
+      SELECT i.inhrelid FROM pg_inherits i JOIN family ON i.inhparent = family.member
+    )
+    SELECT member FROM family ORDER BY member);
+END $$;
+
+-- NULL until the table has been vacuumed or analyzed.
+CREATE FUNCTION _timeflake_estimated_rows(table_id oid) RETURNS bigint
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+  SET plan_cache_mode = force_generic_plan AS $$
+DECLARE
+  family CONSTANT oid[] := @extschema@._timeflake_family(table_id);
+BEGIN
+  RETURN (SELECT sum(c.reltuples::bigint)
+          FROM pg_class c
+          WHERE c.oid = ANY (family) AND c.relkind = 'r' AND c.reltuples >= 0)::bigint;
+END $$;
+
+-- The generated columns computed from one of the columns.
+CREATE FUNCTION _timeflake_generated_from(sources _timeflake_column[])
+  RETURNS SETOF _timeflake_column
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT DISTINCT source.relation, generated.attname
+  FROM pg_attribute generated
+  JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (generated.attrelid, generated.attnum)
+  CROSS JOIN unnest(@extschema@._timeflake_columns_in(d.adrelid, d.adbin::text)) AS used (column_name)
+  JOIN unnest(sources) AS source
+    ON (source.relation, source.column_name) = (d.adrelid, used.column_name)
+  WHERE generated.attgenerated <> '';
+END $$;
+
+-- The columns themselves, and those that they are generated from.
+CREATE FUNCTION _timeflake_inputs(relation regclass, columns name[]) RETURNS name[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN columns || ARRAY(
+    SELECT unnest(@extschema@._timeflake_columns_in(d.adrelid, d.adbin::text))
+    FROM pg_attribute a
+    JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
+    WHERE a.attrelid = relation AND a.attname = ANY (columns));
+END $$;
+
+-- Each column that a partition key uses, plainly or in an expression.
+CREATE FUNCTION _timeflake_partition_keys() RETURNS SETOF _timeflake_column
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT p.partrelid::regclass, a.attname
+  FROM pg_partitioned_table p
+  JOIN pg_attribute a ON a.attrelid = p.partrelid AND a.attnum = ANY (p.partattrs)
+  UNION
+  SELECT p.partrelid::regclass,
+         unnest(@extschema@._timeflake_columns_in(p.partrelid, p.partexprs::text))
+  FROM pg_partitioned_table p;
+END $$;

@@ -1,0 +1,150 @@
+-- Keys, foreign keys and triggers, as the catalogs have them.
+
+-- The uuid columns in the tables' primary keys. A partition's key counts as its root's.
+CREATE FUNCTION _timeflake_uuid_keys(tables oid[])
+  RETURNS TABLE (relation regclass, column_name name, key_width integer)
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT root, a.attname, max(cardinality(c.conkey))
+  FROM pg_constraint c
+  JOIN pg_attribute a ON a.attrelid = c.conrelid AND a.attnum = ANY (c.conkey)
+  CROSS JOIN coalesce(pg_partition_root(c.conrelid), c.conrelid::regclass) AS root
+  WHERE c.contype = 'p'
+    AND root::oid IN (SELECT unnest(tables))
+    AND @extschema@._timeflake_base_type(a.atttypid) = 'uuid'::regtype
+  GROUP BY root, a.attname;
+END $$;
+
+-- A unique index does not reach inheritance children.
+CREATE FUNCTION _timeflake_is_unique(key _timeflake_key) RETURNS boolean
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+  SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+  RETURN EXISTS (
+    SELECT FROM pg_index i
+    JOIN pg_class c ON c.oid = i.indrelid
+    JOIN pg_attribute a ON (a.attrelid, a.attnum) = (i.indrelid, i.indkey[0])
+    WHERE i.indrelid = key.relation
+      AND a.attname = key.column_name
+      AND i.indisunique AND i.indisvalid AND i.indnkeyatts = 1 AND i.indpred IS NULL
+      AND (c.relkind = 'p' OR NOT c.relhassubclass));
+END $$;
+
+-- Each pair of a referencing and a referenced column. A partition's copy of a key is no root.
+CREATE FUNCTION _timeflake_references()
+  RETURNS TABLE (foreign_key oid, key_name name, is_root boolean,
+                 from_table regclass, from_column name, to_table regclass, to_column name)
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT c.oid, c.conname, c.conparentid = 0,
+         c.conrelid::regclass, referencing.attname,
+         c.confrelid::regclass, referenced.attname
+  FROM pg_constraint c
+  CROSS JOIN unnest(c.conkey, c.confkey) AS pair (from_number, to_number)
+  JOIN pg_attribute referencing
+    ON (referencing.attrelid, referencing.attnum) = (c.conrelid, pair.from_number)
+  JOIN pg_attribute referenced
+    ON (referenced.attrelid, referenced.attnum) = (c.confrelid, pair.to_number)
+  WHERE c.contype = 'f';
+END $$;
+
+-- The given columns, and all that follow them through foreign keys and inheritance.
+CREATE FUNCTION _timeflake_followers(leaders _timeflake_column[]) RETURNS _timeflake_column[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN ARRAY(
+    WITH RECURSIVE links AS MATERIALIZED (
+      SELECT r.to_table, r.to_column, r.from_table, r.from_column
+      FROM @extschema@._timeflake_references() r
+      UNION ALL
+      SELECT i.inhparent::regclass, a.attname, i.inhrelid::regclass, a.attname
+      FROM pg_inherits i
+      JOIN pg_attribute a ON a.attrelid = i.inhparent AND a.attnum > 0
+    ), reached AS (
+      SELECT leader.relation, leader.column_name
+      FROM unnest(leaders) AS leader
+      UNION
+      SELECT links.from_table, links.from_column
+      FROM reached
+      JOIN links ON (links.to_table, links.to_column) = (reached.relation, reached.column_name)
+    )
+    SELECT (relation, column_name)::@extschema@._timeflake_column
+    FROM reached
+    ORDER BY relation, column_name);
+END $$;
+
+-- The foreign keys that point at one of the columns, with their copies on partitions.
+CREATE FUNCTION _timeflake_foreign_keys(referenced _timeflake_column[]) RETURNS oid[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN ARRAY(
+    SELECT DISTINCT r.foreign_key
+    FROM @extschema@._timeflake_references() r
+    JOIN unnest(referenced) AS c ON (c.relation, c.column_name) = (r.to_table, r.to_column));
+END $$;
+
+-- The constraint of which this one is a copy, or else itself.
+CREATE FUNCTION _timeflake_root_constraint(constraint_id oid) RETURNS oid
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+  SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+  RETURN (SELECT CASE c.conparentid WHEN 0 THEN c.oid
+                                    ELSE @extschema@._timeflake_root_constraint(c.conparentid) END
+          FROM pg_constraint c
+          WHERE c.oid = constraint_id);
+END $$;
+
+-- Constraints with their copies on partitions and children. A copy comes back with its parent,
+-- unless it has a name of its own. Then it is added first, and the parent attaches it.
+CREATE FUNCTION _timeflake_with_copies(constraints oid[])
+  RETURNS TABLE (constraint_id oid, depth integer, is_added boolean, needs_validation boolean)
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  WITH RECURSIVE tree AS (
+    SELECT c.oid, c.conrelid, c.conname, c.convalidated, 0 AS level, true AS added, false AS ahead
+    FROM pg_constraint c
+    WHERE c.oid = ANY (constraints) AND c.conparentid = 0
+    UNION
+    SELECT copy.oid, copy.conrelid, copy.conname, copy.convalidated,
+           parent.level + 1,
+           copy.conname <> parent.conname,
+           copy.convalidated AND NOT parent.convalidated
+    FROM tree parent
+    JOIN pg_inherits i ON i.inhparent = parent.conrelid
+    JOIN pg_constraint copy ON copy.conrelid = i.inhrelid
+    WHERE copy.conparentid = parent.oid
+       OR copy.contype IN ('c', 'n') AND copy.coninhcount > 0 AND copy.conname = parent.conname
+  )
+  SELECT tree.oid, tree.level, tree.added, tree.ahead FROM tree;
+END $$;
+
+-- The triggers of these foreign keys that someone has disabled, or set to fire on a replica.
+CREATE FUNCTION _timeflake_altered_key_triggers(foreign_keys oid[])
+  RETURNS TABLE (constrained regclass, key_name name, fired_on regclass, action regproc, mode "char")
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT root.conrelid::regclass, root.conname, t.tgrelid::regclass, t.tgfoid::regproc, t.tgenabled
+  FROM pg_trigger t
+  JOIN pg_constraint root ON root.oid = @extschema@._timeflake_root_constraint(t.tgconstraint)
+  WHERE t.tgconstraint = ANY (foreign_keys) AND t.tgenabled <> 'O';
+END $$;
+
+-- The triggers that a rekey turns off. It leaves on those that implement a foreign key or a unique
+-- constraint. tgisinternal cannot tell: PostgreSQL 14 also sets it on a partition's copy of a trigger.
+CREATE FUNCTION _timeflake_silenced_triggers(tables oid[]) RETURNS SETOF oid
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT t.oid
+  FROM pg_trigger t
+  LEFT JOIN pg_constraint c ON c.oid = t.tgconstraint
+  WHERE t.tgrelid = ANY (tables)
+    AND t.tgenabled <> 'D'
+    -- On INSERT, DELETE or UPDATE. Citus refuses to disable its own trigger on TRUNCATE.
+    AND t.tgtype::integer & (4 | 8 | 16) <> 0
+    AND coalesce(c.contype, 't') = 't';
+END $$;

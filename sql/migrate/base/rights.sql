@@ -1,0 +1,71 @@
+-- What the caller may read and change.
+
+-- Whether the caller sees all of a table's rows.
+CREATE FUNCTION _timeflake_is_readable(table_id oid) RETURNS boolean
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+  SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+  RETURN (SELECT has_schema_privilege(c.relnamespace, 'USAGE')
+                 AND has_table_privilege(c.oid, 'SELECT')
+                 AND NOT row_security_active(c.oid)
+          FROM pg_class c
+          WHERE c.oid = table_id);
+END $$;
+
+-- Whether the caller may do anything at all with a table. Of other tables, it is told nothing.
+CREATE FUNCTION _timeflake_has_right(table_id oid) RETURNS boolean
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+  SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+  RETURN (SELECT has_schema_privilege(c.relnamespace, 'USAGE')
+                 AND (pg_has_role(c.relowner, 'USAGE')
+                      OR has_table_privilege(c.oid, 'DELETE, TRUNCATE, TRIGGER')
+                      OR has_any_column_privilege(c.oid, 'SELECT, INSERT, UPDATE, REFERENCES'))
+          FROM pg_class c
+          WHERE c.oid = table_id);
+END $$;
+
+CREATE FUNCTION _timeflake_owners(tables oid[]) RETURNS oid[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN ARRAY(SELECT DISTINCT c.relowner
+               FROM unnest(tables) AS table_id
+               JOIN pg_class c ON c.oid = table_id);
+END $$;
+
+-- The current role and those granted to it. pg_has_role() would give a superuser every role.
+CREATE FUNCTION _timeflake_own_roles() RETURNS oid[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN ARRAY(
+    WITH RECURSIVE granted (role_id) AS (
+      SELECT quote_ident(current_user)::regrole::oid
+      UNION
+      SELECT m.roleid FROM pg_auth_members m JOIN granted ON m.member = granted.role_id
+    )
+    SELECT role_id FROM granted WHERE pg_has_role(role_id, 'USAGE'));
+END $$;
+
+CREATE FUNCTION _timeflake_ownership_blockers(tables oid[]) RETURNS SETOF _timeflake_blocker
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT 'insufficient_privilege',
+         format('must be owner of table %s', c.oid::regclass),
+         format('Run this as a member of the role %s, with USAGE on the schema %s.',
+                c.relowner::regrole, c.relnamespace::regnamespace)
+  FROM pg_class c
+  WHERE c.oid = ANY (tables)
+    AND NOT (pg_has_role(c.relowner, 'USAGE') AND has_schema_privilege(c.relnamespace, 'USAGE'));
+END $$;
+
+-- Planning a query runs code of the table's owner, so only these owners' tables are read.
+CREATE FUNCTION _timeflake_may_sample(table_id oid, owners oid[]) RETURNS boolean
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+  SET plan_cache_mode = force_generic_plan AS $$
+BEGIN
+  RETURN @extschema@._timeflake_is_readable(table_id) AND (
+    SELECT bool_and(c.relowner = ANY (owners) AND c.relkind <> 'f')
+    FROM unnest(@extschema@._timeflake_family(table_id)) AS member
+    JOIN pg_class c ON c.oid = member);
+END $$;

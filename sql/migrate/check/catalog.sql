@@ -1,0 +1,142 @@
+-- What stops a rekey, as far as the catalogs tell.
+
+CREATE FUNCTION _timeflake_privilege_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT 'insufficient_privilege',
+         format('the owner of %s has given up %s on it', c.oid::regclass, privilege),
+         format('Run GRANT %s ON %s TO %s first.', privilege, c.oid::regclass, c.relowner::regrole)
+  FROM pg_class c, unnest('{SELECT,UPDATE,REFERENCES}'::text[]) AS privilege
+  WHERE c.oid = ANY (job.tables)
+    AND NOT has_table_privilege(c.oid, privilege)
+    AND (privilege <> 'REFERENCES' OR c.oid IN (SELECT f.confrelid FROM pg_constraint f));
+END $$;
+
+CREATE FUNCTION _timeflake_key_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT 'wrong_object_type',
+         format('%s is a partition', k.relation),
+         format('Rekey %s instead.', pg_partition_root(k.relation))
+  FROM unnest(job.keys) AS k
+  WHERE pg_partition_root(k.relation) <> k.relation;
+
+  -- Going back needs no times.
+  IF job.undo THEN
+    RETURN;
+  END IF;
+
+  RETURN QUERY
+  SELECT 'null_value_not_allowed',
+         format('key %s.%I has no time column', k.relation, k.column_name),
+         'Set its time_column in the sheet, or pass fallback_time.'
+  FROM unnest(job.keys) AS k
+  WHERE k.time_column IS NULL AND job.fallback_time IS NULL;
+
+  RETURN QUERY
+  SELECT 'invalid_parameter_value',
+         format('column %s.%I has no time zone', k.relation, k.time_column),
+         'Say with time_zone in which zone its values were written.'
+  FROM unnest(job.keys) AS k
+  WHERE job.time_zone IS NULL
+    AND @extschema@._timeflake_column_type(k.relation, k.time_column) <> 'timestamptz'::regtype;
+END $$;
+
+CREATE FUNCTION _timeflake_table_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT 'wrong_object_type',
+         format('%s is not a local table', c.oid::regclass),
+         'Detach it or leave it out, and update its rows from the map afterwards.'
+  FROM pg_class c
+  WHERE c.oid = ANY (job.tables) AND c.relkind NOT IN ('r', 'p');
+
+  RETURN QUERY
+  SELECT 'object_not_in_prerequisite_state',
+         format('rule %I on %s could skip rows of the UPDATE', r.rulename, r.ev_class::regclass),
+         format('Run ALTER TABLE %s DISABLE RULE %I first, and enable it afterwards.',
+                r.ev_class::regclass, r.rulename)
+  FROM pg_rewrite r
+  WHERE r.ev_class = ANY (job.tables) AND r.ev_type = '2' AND r.ev_enabled <> 'D';
+
+  RETURN QUERY
+  SELECT 'generated_always',
+         format('column %s.%I is generated, so it cannot take the new keys',
+                c.relation, c.column_name),
+         'Make it a plain column with ALTER COLUMN ... DROP EXPRESSION first.'
+  FROM @extschema@._timeflake_changes(job) AS c
+  WHERE c.is_generated;
+
+  RETURN QUERY
+  SELECT 'datatype_mismatch',
+         format('column %s.%I follows a foreign key, and %s', c.relation, c.column_name,
+                coalesce('has type ' || c.base_type::text, 'is gone')),
+         'Give it the type of the column that it references.'
+  FROM @extschema@._timeflake_changes(job) AS c
+  WHERE (c.base_type = ANY (@extschema@._timeflake_holder_types())) IS NOT TRUE;
+END $$;
+
+-- A changing column must not reference one that stays as it is.
+CREATE FUNCTION _timeflake_upward_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  WITH RECURSIVE links AS MATERIALIZED (
+    SELECT r.from_table, r.from_column, r.to_table, r.to_column
+    FROM @extschema@._timeflake_references() r
+    WHERE r.is_root
+  ), upward AS (
+    SELECT * FROM links
+    WHERE (from_table, from_column) IN (SELECT * FROM unnest(job.changing))
+      AND (to_table, to_column) NOT IN (SELECT * FROM unnest(job.changing))
+    UNION
+    SELECT upward.from_table, upward.from_column, links.to_table, links.to_column
+    FROM upward
+    JOIN links ON (links.from_table, links.from_column) = (upward.to_table, upward.to_column)
+  )
+  SELECT DISTINCT ON (from_table, from_column)
+         'object_not_in_prerequisite_state',
+         format('%s.%I takes its values from %s.%I through a foreign key',
+                from_table, from_column, to_table, to_column),
+         format('Rekey %s instead, or drop that foreign key.', to_table)
+  FROM upward
+  -- The hint names the source that references no other.
+  ORDER BY from_table, from_column,
+           (to_table, to_column) IN (SELECT links.from_table, links.from_column FROM links);
+END $$;
+
+CREATE FUNCTION _timeflake_reference_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT 'object_not_in_prerequisite_state',
+         format('foreign key %I on %s references %s.%I, which is generated from the key',
+                r.key_name, r.from_table, r.to_table, r.to_column),
+         'Drop that foreign key first, and update its column from the map afterwards.'
+  FROM @extschema@._timeflake_generated_from(job.changing) AS generated
+  JOIN @extschema@._timeflake_references() r
+    ON (r.to_table, r.to_column) = (generated.relation, generated.column_name)
+  WHERE r.is_root;
+
+  RETURN QUERY
+  SELECT DISTINCT 'insufficient_privilege',
+         format('only a superuser can restore the trigger modes of foreign key %I on %s',
+                t.key_name, t.constrained),
+         'Run this as a superuser, or drop that foreign key first.'
+  FROM @extschema@._timeflake_altered_key_triggers(@extschema@._timeflake_foreign_keys(job.changing)) AS t
+  WHERE NOT (SELECT r.rolsuper FROM pg_roles r WHERE r.rolname = current_user);
+
+  -- To such a foreign key, a row that changes partition has been deleted.
+  RETURN QUERY
+  SELECT DISTINCT 'object_not_in_prerequisite_state',
+         format('foreign key %I on %s references partition %s, which rows may leave',
+                c.conname, c.conrelid::regclass, c.confrelid::regclass),
+         'Drop that foreign key first.'
+  FROM @extschema@._timeflake_moving(job) AS parent
+  CROSS JOIN unnest(@extschema@._timeflake_family(parent::oid)) AS member
+  JOIN pg_constraint c ON c.confrelid = member
+  WHERE member <> parent AND c.conparentid = 0;
+END $$;

@@ -1,0 +1,104 @@
+-- The rules that a changed row must keep, which trial.sql tries.
+
+CREATE FUNCTION _timeflake_check_rules(job _timeflake_job) RETURNS SETOF _timeflake_rule
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  set_aside CONSTANT oid[] := ARRAY(
+    SELECT tree.constraint_id
+    FROM @extschema@._timeflake_with_copies(@extschema@._timeflake_unvalidated_checks(job)) AS tree
+    JOIN pg_constraint c ON c.oid = tree.constraint_id
+    WHERE tree.depth = 0 OR NOT c.conislocal AND c.coninhcount = 1);
+BEGIN
+  RETURN QUERY
+  SELECT c.conrelid::regclass,
+         format('constraint %I', c.conname),
+         c.coninhcount > 0,
+         @extschema@._timeflake_columns_in(c.conrelid, c.conbin::text),
+         pg_get_expr(c.conbin, c.conrelid),
+         NULL::text,
+         c.oid = ANY (set_aside),
+         c.oid <> ALL (set_aside)
+           AND (NOT c.convalidated OR @extschema@._timeflake_may_drift(c.conbin::text))
+  FROM pg_constraint c
+  WHERE c.conrelid = ANY (job.tables)
+    AND c.contype = 'c'
+    AND to_jsonb(c) ->> 'conenforced' IS DISTINCT FROM 'false'
+    -- A trial row lacks the table's type.
+    AND 0 <> ALL (coalesce(c.conkey, '{}'));
+END $$;
+
+-- A new id is as unique as its old one. What is computed from it may not be, and a holder may
+-- have both.
+CREATE FUNCTION _timeflake_unique_rules(job _timeflake_job) RETURNS SETOF _timeflake_rule
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT i.indrelid::regclass,
+         format('unique index %I', index.relname),
+         index.relispartition,
+         plain.names || @extschema@._timeflake_columns_in(i.indrelid, concat(i.indexprs, i.indpred)),
+         coalesce(pg_get_expr(i.indpred, i.indrelid), 'true'),
+         (SELECT string_agg(pg_get_indexdef(i.indexrelid, place, false), ', ')
+          FROM generate_series(1, i.indnkeyatts::integer) AS place),
+         false,
+         false
+  FROM @extschema@._timeflake_ranges(job) AS r
+  JOIN pg_index i ON i.indrelid = r.relation AND i.indisunique
+  JOIN pg_class index ON index.oid = i.indexrelid
+  CROSS JOIN LATERAL (
+    SELECT array_agg(a.attname) AS names,
+           bool_or(a.attgenerated <> ''
+                   OR (r.relation, a.attname)::@extschema@._timeflake_column = ANY (job.holders))
+             AS may_collide
+    FROM pg_attribute a
+    WHERE a.attrelid = i.indrelid AND a.attnum = ANY (i.indkey)) AS plain
+  WHERE i.indexprs IS NOT NULL
+     OR i.indpred IS NOT NULL
+     OR plain.may_collide
+     OR r.moves_within <> r.relation;
+END $$;
+
+-- Computing a value tries its domain, or its generating expression.
+CREATE FUNCTION _timeflake_column_rules(job _timeflake_job) RETURNS SETOF _timeflake_rule
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT r.relation,
+         format('the definition of column %I', a.attname),
+         a.attnotnull = coalesce(above.attnotnull, false),
+         ARRAY[a.attname],
+         format(CASE WHEN a.attnotnull THEN 'pg_catalog.num_nulls(%I) OPERATOR(pg_catalog.=) 0'
+                     ELSE 'pg_catalog.num_nulls(%I) IS NOT NULL' END, a.attname),
+         NULL::text,
+         false,
+         false
+  FROM @extschema@._timeflake_ranges(job) AS r
+  JOIN pg_attribute a ON a.attrelid = r.relation AND a.attnum > 0
+  JOIN pg_type t ON t.oid = a.atttypid
+  LEFT JOIN pg_attribute above ON (above.attrelid, above.attname) = (r.moves_within, a.attname)
+  WHERE a.attgenerated <> ''
+     OR a.attnotnull AND NOT above.attnotnull
+     OR t.typtype = 'd' AND (t.typbasetype <> @extschema@._timeflake_base_type(t.oid)
+                             OR t.oid IN (SELECT c.contypid FROM pg_constraint c));
+END $$;
+
+CREATE FUNCTION _timeflake_partition_rules(job _timeflake_job) RETURNS SETOF _timeflake_rule
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT r.moves_within,
+         'the partition bounds',
+         false,
+         ARRAY(SELECT DISTINCT k.column_name
+               FROM @extschema@._timeflake_partition_keys() AS k
+               WHERE k.relation = ANY (@extschema@._timeflake_family(r.moves_within::oid))),
+         format('(%s) IS TRUE',
+                string_agg(coalesce(pg_get_partition_constraintdef(c.oid), 'true'), ' OR ')),
+         NULL::text,
+         false,
+         false
+  FROM @extschema@._timeflake_ranges(job) AS r
+  JOIN pg_class c ON c.oid = r.relation AND c.relkind = 'r'
+  WHERE r.moves_within IS NOT NULL
+  GROUP BY r.moves_within;
+END $$;

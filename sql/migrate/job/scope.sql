@@ -1,0 +1,163 @@
+-- Finds all that a job changes.
+
+-- A row can only move between partitions in an UPDATE of their parent. So where a partition key
+-- changes, all that changes in any partition changes in that parent. These columns are missing.
+CREATE FUNCTION _timeflake_lifted(changing _timeflake_column[]) RETURNS _timeflake_column[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN ARRAY(
+    WITH above AS MATERIALIZED (
+      SELECT ancestors.relid AS relation, c.column_name
+      FROM unnest(changing) AS c, pg_partition_ancestors(c.relation) AS ancestors
+    )
+    SELECT (relation, column_name)::@extschema@._timeflake_column
+    FROM above
+    WHERE relation IN (SELECT relation
+                       FROM above
+                       JOIN @extschema@._timeflake_partition_keys() USING (relation, column_name))
+    EXCEPT
+    SELECT c FROM unnest(changing) AS c);
+END $$;
+
+CREATE FUNCTION _timeflake_scope(job _timeflake_job) RETURNS _timeflake_job
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+  SET plan_cache_mode = force_custom_plan AS $$
+DECLARE
+  leaders @extschema@._timeflake_column[] := job.holders || ARRAY(
+    SELECT (k.relation, k.column_name)::@extschema@._timeflake_column FROM unnest(job.keys) AS k);
+BEGIN
+  IF cardinality(job.faults) > 0 THEN
+    RETURN job;
+  END IF;
+  job.changing := NULL;
+  WHILE cardinality(leaders) > 0 LOOP
+    job.changing := @extschema@._timeflake_followers(job.changing || leaders);
+    leaders := @extschema@._timeflake_lifted(job.changing);
+  END LOOP;
+  job.tables := ARRAY(SELECT DISTINCT c.relation::oid FROM unnest(job.changing) AS c ORDER BY 1);
+  job.faults := ARRAY(SELECT @extschema@._timeflake_ownership_blockers(job.tables));
+  job.existing_map := (
+    SELECT c.oid::regclass
+    FROM pg_class c
+    JOIN pg_namespace n ON n.oid = c.relnamespace
+    WHERE (n.nspname, c.relname) = (job.map_schema, job.map_name));
+  job.other_maps := @extschema@._timeflake_other_maps(job);
+  RETURN job;
+END $$;
+
+-- The changing columns, with their types.
+CREATE FUNCTION _timeflake_changes(job _timeflake_job)
+  RETURNS TABLE (relation regclass, column_name name, base_type regtype,
+                 is_generated boolean, is_key boolean)
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT c.relation, c.column_name, known.base_type, known.is_generated,
+         k.relation IS NOT NULL
+  FROM unnest(job.changing) AS c
+  LEFT JOIN @extschema@._timeflake_columns(job.tables) AS known USING (relation, column_name)
+  LEFT JOIN unnest(job.keys) AS k USING (relation, column_name);
+END $$;
+
+-- The partitioned tables whose rows may move, since their partition key changes.
+CREATE FUNCTION _timeflake_moving(job _timeflake_job) RETURNS SETOF regclass
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT DISTINCT c.relation
+  FROM unnest(job.changing) AS c
+  JOIN @extschema@._timeflake_partition_keys() USING (relation, column_name);
+END $$;
+
+-- The tables to name in UPDATEs, so that each row is reached once. A partitioned table stands for
+-- its partitions, which lets rows move, unless one of those has more changing columns.
+CREATE FUNCTION _timeflake_targets(job _timeflake_job) RETURNS SETOF regclass
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  WITH widths AS MATERIALIZED (
+    SELECT c.relation, count(*) AS width
+    FROM unnest(job.changing) AS c
+    GROUP BY c.relation
+  ), lineage AS MATERIALIZED (
+    SELECT own.relation, above.relation AS ancestor, own.width = above.width AS is_alike
+    FROM widths own
+    CROSS JOIN pg_partition_ancestors(own.relation) AS ancestors
+    JOIN widths above ON above.relation = ancestors.relid AND above.relation <> own.relation
+  ), uneven AS (
+    SELECT ancestor FROM lineage WHERE NOT is_alike
+  )
+  SELECT relation FROM widths
+  EXCEPT
+  SELECT ancestor FROM uneven
+  EXCEPT
+  SELECT relation FROM lineage WHERE ancestor NOT IN (TABLE uneven);
+END $$;
+
+-- Each changing table, with the highest partitioned table within which its rows may move.
+CREATE FUNCTION _timeflake_ranges(job _timeflake_job)
+  RETURNS TABLE (relation regclass, moves_within regclass)
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  moving CONSTANT regclass[] := ARRAY(SELECT @extschema@._timeflake_moving(job));
+BEGIN
+  RETURN QUERY
+  SELECT table_id::regclass,
+         (SELECT ancestors.relid
+          FROM pg_partition_ancestors(table_id) WITH ORDINALITY AS ancestors
+          WHERE ancestors.relid = ANY (moving)
+          ORDER BY ancestors.ordinality DESC
+          LIMIT 1)
+  FROM unnest(job.tables) AS table_id;
+END $$;
+
+-- An UPDATE would test a NOT VALID check on old rows that were never meant to pass it.
+CREATE FUNCTION _timeflake_unvalidated_checks(job _timeflake_job) RETURNS oid[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN ARRAY(
+    SELECT c.oid
+    FROM pg_constraint c
+    WHERE c.conrelid = ANY (job.tables)
+      AND c.contype IN ('c', 'n')
+      AND NOT c.convalidated
+      AND c.coninhcount = 0);
+END $$;
+
+-- The defaults of the keys and their children that do not yet make ids of the wanted kind.
+CREATE FUNCTION _timeflake_replaced_defaults(job _timeflake_job)
+  RETURNS TABLE (relation regclass, column_name name, old_default text, new_default text)
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  new_generator CONSTANT text := format(
+    '%I.%I()', @extschema@._timeflake_schema(),
+    CASE WHEN job.uuidv7 THEN 'timeflake_uuidv7' ELSE 'timeflake' END);
+  kept CONSTANT text[] :=
+    '{uuidv7,timeflake_uuidv7,timeflake_monotonic_uuidv7}'::text[]
+    || CASE WHEN NOT job.uuidv7 THEN '{timeflake,timeflake_monotonic}'::text[] END;
+BEGIN
+  RETURN QUERY
+  SELECT DISTINCT member::regclass, k.column_name, expression, new_generator
+  FROM unnest(job.keys) AS k
+  CROSS JOIN unnest(@extschema@._timeflake_family(k.relation::oid)) AS member
+  CROSS JOIN @extschema@._timeflake_default(member::regclass, k.column_name) AS expression
+  WHERE (@extschema@._timeflake_generator_name(expression) = ANY (kept)) IS NOT TRUE
+    AND NOT job.undo
+  ORDER BY 1, 2;
+END $$;
+
+-- The search_path under which a printed expression means what it did. It names built-in objects
+-- without their schema, and so it does the operator in NULLIF, IS DISTINCT FROM and CASE x WHEN.
+CREATE FUNCTION _timeflake_reading_path(job _timeflake_job) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  operator_schemas text;
+BEGIN
+  SELECT string_agg(DISTINCT o.oprnamespace::regnamespace::text, ', ') INTO operator_schemas
+  FROM pg_constraint c
+  JOIN pg_depend d ON (d.classid, d.objid) = ('pg_constraint'::regclass, c.oid)
+  JOIN pg_operator o ON (d.refclassid, d.refobjid) = ('pg_operator'::regclass, o.oid)
+  WHERE c.conrelid = ANY (job.tables) AND c.contype = 'c';
+  RETURN concat_ws(', ', 'pg_catalog', operator_schemas, nullif(btrim(job.search_path), ''),
+                   'pg_temp');
+END $$;

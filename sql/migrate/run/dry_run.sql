@@ -1,0 +1,46 @@
+-- Shows a job.
+
+CREATE FUNCTION _timeflake_findings(job _timeflake_job) RETURNS TABLE (kind text, detail text)
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  blockers @extschema@._timeflake_blocker[] := ARRAY(SELECT @extschema@._timeflake_blockers(job));
+  has_faults CONSTANT boolean := cardinality(job.faults) > 0;
+BEGIN
+  IF NOT has_faults THEN
+    -- What merely has the map's name must not be read.
+    IF EXISTS (SELECT FROM @extschema@._timeflake_map_blockers(job)) THEN
+      job.existing_map := NULL;
+    END IF;
+    blockers := blockers || ARRAY(SELECT @extschema@._timeflake_row_blockers(job));
+  END IF;
+  -- The new rows can only be worked out for a job that is sound so far.
+  IF cardinality(blockers) = 0 THEN
+    blockers := ARRAY(SELECT @extschema@._timeflake_orphan_blockers(job))
+                || ARRAY(SELECT @extschema@._timeflake_trial_blockers(job, false));
+  END IF;
+  RETURN QUERY SELECT 'blocker', concat_ws('. ', b.message, b.hint) FROM unnest(blockers) AS b;
+  IF has_faults THEN
+    RETURN;
+  END IF;
+
+  RETURN QUERY
+  SELECT 'warning', 'Stop all writers first: an UPDATE ... WHERE id = <old id> '
+                    'that waits for the locks matches no row afterwards.'
+  UNION ALL
+  SELECT 'warning', @extschema@._timeflake_warnings(job);
+
+  RETURN QUERY
+  SELECT 'sql', 'SET LOCAL lock_timeout = ' || @extschema@._timeflake_timeout_ms(job.lock_wait);
+  RETURN QUERY SELECT 'sql', l.statement FROM @extschema@._timeflake_locks(job) AS l;
+  RETURN QUERY
+  SELECT 'sql', s.statement FROM @extschema@._timeflake_steps(job) AS s WHERE s.statement IS NOT NULL;
+END $$;
+
+CREATE FUNCTION _timeflake_dry_run(job _timeflake_job)
+  RETURNS TABLE (step integer, kind text, detail text)
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
+BEGIN
+  RETURN QUERY
+  SELECT f.ordinality::integer, f.kind, f.detail
+  FROM @extschema@._timeflake_findings(@extschema@._timeflake_scope(job)) WITH ORDINALITY AS f;
+END $$;

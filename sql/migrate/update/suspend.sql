@@ -1,0 +1,138 @@
+-- What must be out of the way during the UPDATEs. Each _timeflake_suspend function gives the
+-- statements that take it away, and those that put it back.
+
+CREATE FUNCTION _timeflake_suspend_row_security(tables oid[], OUT suspend text[], OUT restore text[])
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  SELECT array_agg(format('ALTER TABLE ONLY %s NO FORCE ROW LEVEL SECURITY', c.oid::regclass)),
+         array_agg(format('ALTER TABLE ONLY %s FORCE ROW LEVEL SECURITY', c.oid::regclass))
+  INTO suspend, restore
+  FROM pg_class c
+  WHERE c.oid = ANY (tables) AND c.relforcerowsecurity;
+END $$;
+
+CREATE FUNCTION _timeflake_suspend_constraints(constraints oid[], OUT suspend text[],
+                                               OUT restore text[])
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  WITH dropped AS (
+    SELECT tree.*,
+           c.conrelid::regclass AS relation,
+           c.conname,
+           -- The cast that PostgreSQL prints for a varchar IN list would come back on each element.
+           replace(pg_get_constraintdef(c.oid), '::character varying])::text[])',
+                                                '::character varying]))') AS definition,
+           obj_description(c.oid, 'pg_constraint') AS remark
+    FROM @extschema@._timeflake_with_copies(constraints) AS tree
+    JOIN pg_constraint c ON c.oid = tree.constraint_id
+  )
+  SELECT ARRAY(SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', relation, conname)
+               FROM dropped WHERE depth = 0 ORDER BY constraint_id),
+         ARRAY(SELECT format('ALTER TABLE %s ADD CONSTRAINT %I %s', relation, conname, definition)
+               FROM dropped WHERE is_added ORDER BY depth DESC, constraint_id)
+         || ARRAY(SELECT format('ALTER TABLE %s VALIDATE CONSTRAINT %I', relation, conname)
+                  FROM dropped WHERE needs_validation)
+         || ARRAY(SELECT format('COMMENT ON CONSTRAINT %I ON %s IS %L', conname, relation, remark)
+                  FROM dropped WHERE remark IS NOT NULL)
+  INTO suspend, restore;
+END $$;
+
+CREATE FUNCTION _timeflake_set_trigger(relation regclass, trigger_name name, mode "char")
+  RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN format('ALTER TABLE ONLY %s %s TRIGGER %I',
+                relation,
+                CASE mode WHEN 'D' THEN 'DISABLE'
+                          WHEN 'A' THEN 'ENABLE ALWAYS'
+                          WHEN 'R' THEN 'ENABLE REPLICA'
+                          ELSE 'ENABLE' END,
+                trigger_name);
+END $$;
+
+CREATE FUNCTION _timeflake_suspend_triggers(tables oid[], OUT suspend text[], OUT restore text[])
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  SELECT array_agg(@extschema@._timeflake_set_trigger(t.tgrelid::regclass, t.tgname, 'D'::"char")),
+         array_agg(@extschema@._timeflake_set_trigger(t.tgrelid::regclass, t.tgname, t.tgenabled))
+  INTO suspend, restore
+  FROM pg_trigger t
+  WHERE t.oid IN (SELECT @extschema@._timeflake_silenced_triggers(tables));
+END $$;
+
+-- A step calls this, since the trigger's name is not known until its foreign key is back.
+CREATE FUNCTION _timeflake_set_key_trigger(constrained regclass, key_name name, fired_on regclass,
+                                           action regproc, mode "char", search_path text)
+  RETURNS void
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  statement text;
+BEGIN
+  SELECT @extschema@._timeflake_set_trigger(fired_on, t.tgname, mode) INTO STRICT statement
+  FROM pg_trigger t
+  JOIN pg_constraint root ON root.oid = @extschema@._timeflake_root_constraint(t.tgconstraint)
+  WHERE (t.tgrelid, t.tgfoid) = (fired_on, action)
+    AND (root.conrelid, root.conname) = (constrained, key_name);
+  PERFORM set_config('search_path', search_path, true);
+  EXECUTE statement;
+END $$;
+
+CREATE FUNCTION _timeflake_restore_key_triggers(foreign_keys oid[]) RETURNS text[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN ARRAY(
+    SELECT format('SELECT %I._timeflake_set_key_trigger(%L::pg_catalog.regclass, '
+                  '%L::pg_catalog.name, %L::pg_catalog.regclass, %L::pg_catalog.regproc, '
+                  '%L::pg_catalog."char", pg_catalog.current_setting(%L))',
+                  @extschema@._timeflake_schema(), t.constrained, t.key_name, t.fired_on,
+                  'pg_catalog.' || t.action::text, t.mode, 'search_path')
+    FROM @extschema@._timeflake_altered_key_triggers(foreign_keys) AS t);
+END $$;
+
+CREATE FUNCTION _timeflake_suspend_identities(tables oid[], OUT suspend text[], OUT restore text[])
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  SELECT array_agg(format('ALTER TABLE ONLY %s REPLICA IDENTITY FULL', c.oid::regclass)),
+         array_agg(format('ALTER TABLE ONLY %s REPLICA IDENTITY %s', c.oid::regclass,
+                          CASE c.relreplident WHEN 'd' THEN 'DEFAULT' ELSE 'NOTHING' END))
+  INTO suspend, restore
+  FROM pg_class c
+  WHERE c.oid IN (SELECT @extschema@._timeflake_lacking_identity(tables));
+END $$;
+
+-- Runs the deferred checks that the UPDATEs have queued, which would block the ALTERs after them.
+-- SET CONSTRAINTS goes by name, so one whose namesake has another mode is renamed meanwhile.
+CREATE FUNCTION _timeflake_flush_deferred(tables oid[], dropped oid[]) RETURNS text[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  renaming CONSTANT text := 'ALTER TABLE %s RENAME CONSTRAINT %I TO %I';
+  steps text[];
+  queued record;
+  own_name text;
+  label text;
+BEGIN
+  FOR queued IN
+    SELECT root.oid, root.conrelid::regclass AS relation, root.connamespace::regnamespace AS schema,
+           root.conname, root.condeferred,
+           EXISTS (SELECT FROM pg_constraint other
+                   WHERE (other.conname, other.connamespace) = (root.conname, root.connamespace)
+                     AND other.condeferred <> root.condeferred) AS is_ambiguous
+    FROM pg_constraint root
+    WHERE root.oid IN (SELECT @extschema@._timeflake_root_constraint(c.oid)
+                       FROM pg_constraint c
+                       WHERE c.conrelid = ANY (tables) AND c.condeferrable AND c.contype <> 't'
+                         AND c.oid <> ALL (dropped))
+    ORDER BY root.oid
+  LOOP
+    own_name := CASE WHEN queued.is_ambiguous THEN 'timeflake_' || queued.oid ELSE queued.conname END;
+    label := format('%s.%I', queued.schema, own_name);
+    steps := steps || ARRAY[
+      CASE WHEN queued.is_ambiguous
+           THEN format(renaming, queued.relation, queued.conname, own_name) END,
+      format('SET CONSTRAINTS %s IMMEDIATE', label),
+      CASE WHEN queued.condeferred THEN format('SET CONSTRAINTS %s DEFERRED', label) END,
+      CASE WHEN queued.is_ambiguous
+           THEN format(renaming, queued.relation, own_name, queued.conname) END];
+  END LOOP;
+  RETURN array_remove(steps, NULL);
+END $$;
