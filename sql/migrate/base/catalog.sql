@@ -19,8 +19,7 @@ END $$;
 
 -- A table with all its partitions or inheritance children.
 CREATE FUNCTION _timeflake_family(table_id oid) RETURNS oid[]
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-  SET plan_cache_mode = force_generic_plan AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   IF NOT (SELECT c.relhassubclass FROM pg_class c WHERE c.oid = table_id) THEN
     RETURN ARRAY[table_id];
@@ -36,8 +35,7 @@ END $$;
 
 -- NULL until the table has been vacuumed or analyzed.
 CREATE FUNCTION _timeflake_estimated_rows(table_id oid) RETURNS bigint
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-  SET plan_cache_mode = force_generic_plan AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   family CONSTANT oid[] := @extschema@._timeflake_family(table_id);
 BEGIN

@@ -2,8 +2,7 @@
 
 -- A type with its domains seen through, also those of an array's elements.
 CREATE FUNCTION _timeflake_base_type(type_id oid) RETURNS regtype
-  LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp
-  SET plan_cache_mode = force_generic_plan AS $$
+  LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN (
     SELECT CASE WHEN t.typtype = 'd' THEN @extschema@._timeflake_base_type(t.typbasetype)::oid
@@ -17,8 +16,7 @@ BEGIN
 END $$;
 
 CREATE FUNCTION _timeflake_column_type(relation regclass, column_name name) RETURNS regtype
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-  SET plan_cache_mode = force_generic_plan AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN (SELECT @extschema@._timeflake_base_type(a.atttypid)
           FROM pg_attribute a

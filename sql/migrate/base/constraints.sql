@@ -18,8 +18,7 @@ END $$;
 
 -- A unique index does not reach inheritance children.
 CREATE FUNCTION _timeflake_is_unique(key _timeflake_key) RETURNS boolean
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-  SET plan_cache_mode = force_generic_plan AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN EXISTS (
     SELECT FROM pg_index i
@@ -87,8 +86,7 @@ END $$;
 
 -- The constraint of which this one is a copy, or else itself.
 CREATE FUNCTION _timeflake_root_constraint(constraint_id oid) RETURNS oid
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-  SET plan_cache_mode = force_generic_plan AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN (SELECT CASE c.conparentid WHEN 0 THEN c.oid
                                     ELSE @extschema@._timeflake_root_constraint(c.conparentid) END

@@ -3,8 +3,7 @@
 -- A column's default, or else its domain's.
 CREATE FUNCTION _timeflake_default(relation regclass, column_name name) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-  SET quote_all_identifiers = off
-  SET plan_cache_mode = force_generic_plan AS $$
+  SET quote_all_identifiers = off AS $$
 BEGIN
   RETURN (SELECT coalesce(pg_get_expr(d.adbin, 0), pg_get_expr(t.typdefaultbin, 0))
           FROM pg_attribute a

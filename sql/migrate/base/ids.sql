@@ -5,11 +5,6 @@ CREATE FUNCTION _timeflake_uuid_version(id uuid) RETURNS integer
   IMMUTABLE PARALLEL SAFE
   RETURN CASE get_byte(uuid_send(id), 8) >> 6 WHEN 2 THEN get_byte(uuid_send(id), 6) >> 4 END;
 
--- Whether an id has version 4, and decodes to after the year 2500.
-CREATE FUNCTION _timeflake_is_far_uuidv4(id uuid) RETURNS boolean
-  IMMUTABLE PARALLEL SAFE
-  RETURN id > uuid '0f400000-0000-0000-0000-000000000000' AND get_byte(uuid_send(id), 6) >> 4 = 4;
-
 -- Whether an id is far from its row's time. A row without one may date from fallback_time to now.
 CREATE FUNCTION _timeflake_is_old(id uuid, own_time timestamptz, fallback_time timestamptz)
   RETURNS boolean

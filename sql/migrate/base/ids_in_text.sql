@@ -8,7 +8,7 @@ CREATE FUNCTION _timeflake_may_hold_ids(value text) RETURNS boolean
 -- is tried. An id that is mostly one digit could stand there by chance.
 CREATE FUNCTION _timeflake_ids_in(value text) RETURNS TABLE (spelling text, id uuid)
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE ROWS 1
-  SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan AS $$
+  SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT hyphenated[1], hyphenated[1]::uuid
@@ -48,7 +48,7 @@ END $$;
 -- Splits the text around each run of digits and hyphens, so that the time grows only with its length.
 CREATE FUNCTION _timeflake_replace_ids(value text, new_ids jsonb) RETURNS text
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
-  SET search_path = pg_catalog, pg_temp SET plan_cache_mode = force_generic_plan AS $$
+  SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN (
     SELECT string_agg(

@@ -3,8 +3,7 @@
 
 -- The columns that a stored expression reads. Number 0 is the whole row.
 CREATE FUNCTION _timeflake_columns_in(table_id oid, node_tree text) RETURNS name[]
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-  SET plan_cache_mode = force_generic_plan AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN ARRAY(
     SELECT DISTINCT a.attname

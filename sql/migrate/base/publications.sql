@@ -18,8 +18,7 @@ END $$;
 
 -- The columns by which a subscriber finds a row. NULL where no index gives them.
 CREATE FUNCTION _timeflake_identity(table_id oid) RETURNS name[]
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-  SET plan_cache_mode = force_generic_plan AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN (
     SELECT array_agg(a.attname)

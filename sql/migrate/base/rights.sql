@@ -2,8 +2,7 @@
 
 -- Whether the caller sees all of a table's rows.
 CREATE FUNCTION _timeflake_is_readable(table_id oid) RETURNS boolean
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-  SET plan_cache_mode = force_generic_plan AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN (SELECT has_schema_privilege(c.relnamespace, 'USAGE')
                  AND has_table_privilege(c.oid, 'SELECT')
@@ -14,8 +13,7 @@ END $$;
 
 -- Whether the caller may do anything at all with a table. Of other tables, it is told nothing.
 CREATE FUNCTION _timeflake_has_right(table_id oid) RETURNS boolean
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-  SET plan_cache_mode = force_generic_plan AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN (SELECT has_schema_privilege(c.relnamespace, 'USAGE')
                  AND (pg_has_role(c.relowner, 'USAGE')
@@ -61,8 +59,7 @@ END $$;
 
 -- Planning a query runs code of the table's owner, so only these owners' tables are read.
 CREATE FUNCTION _timeflake_may_sample(table_id oid, owners oid[]) RETURNS boolean
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-  SET plan_cache_mode = force_generic_plan AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN @extschema@._timeflake_is_readable(table_id) AND (
     SELECT bool_and(c.relowner = ANY (owners) AND c.relkind <> 'f')

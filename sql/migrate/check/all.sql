@@ -1,8 +1,7 @@
 -- All checks, in the order in which they are reported.
 
 CREATE FUNCTION _timeflake_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
-  SET plan_cache_mode = force_custom_plan AS $$
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY SELECT * FROM unnest(job.faults);
   IF FOUND THEN

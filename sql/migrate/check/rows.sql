@@ -2,8 +2,7 @@
 
 CREATE FUNCTION _timeflake_key_row_blockers(job _timeflake_job, key _timeflake_key)
   RETURNS SETOF _timeflake_blocker
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
-  SET plan_cache_mode = force_generic_plan AS $$
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   key_rows CONSTANT text := @extschema@._timeflake_key_rows(key, job.time_zone);
   count_times CONSTANT text := format(

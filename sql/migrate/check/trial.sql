@@ -108,7 +108,6 @@ END $$;
 -- NULL if there is nothing to try, or the keys cannot be read.
 CREATE FUNCTION _timeflake_trial_query(job _timeflake_job, only_set_aside boolean) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-  SET plan_cache_mode = force_custom_plan
   SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3 AS $$
 DECLARE
   trials CONSTANT text := (

@@ -115,8 +115,7 @@ BEGIN
 END $$;
 
 CREATE FUNCTION _timeflake_warnings(job _timeflake_job) RETURNS SETOF text
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
-  SET plan_cache_mode = force_custom_plan AS $$
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY SELECT @extschema@._timeflake_table_warnings(job);
   RETURN QUERY SELECT @extschema@._timeflake_publication_warnings(job);

@@ -22,8 +22,7 @@ END $$;
 -- The column of exactly this name, or else the only one that resembles it.
 CREATE FUNCTION _timeflake_find_column(relation regclass, wanted text, types regtype[])
   RETURNS name
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-  SET plan_cache_mode = force_generic_plan AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   names CONSTANT name[] := ARRAY(
     SELECT a.attname FROM pg_attribute a
@@ -57,8 +56,7 @@ BEGIN
 END $$;
 
 CREATE FUNCTION _timeflake_check_table(relation regclass) RETURNS void
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-  SET plan_cache_mode = force_generic_plan AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   IF relation IS NULL THEN
     RAISE null_value_not_allowed USING MESSAGE = 'relation must not be null';

@@ -20,8 +20,7 @@ BEGIN
 END $$;
 
 CREATE FUNCTION _timeflake_scope(job _timeflake_job) RETURNS _timeflake_job
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-  SET plan_cache_mode = force_custom_plan AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   leaders @extschema@._timeflake_column[] := job.holders || ARRAY(
     SELECT (k.relation, k.column_name)::@extschema@._timeflake_column FROM unnest(job.keys) AS k);

@@ -29,7 +29,7 @@ END $$;
 
 CREATE FUNCTION _timeflake_state(tables oid[]) RETURNS text[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-  SET plan_cache_mode = force_custom_plan SET extra_float_digits = 3 AS $$
+  SET extra_float_digits = 3 AS $$
 BEGIN
   RETURN ARRAY(
     SELECT @extschema@._timeflake_constraint_state(tables)

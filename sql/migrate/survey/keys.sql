@@ -22,8 +22,7 @@ END $$;
 
 -- A guess by name. A column that says "created" beats one that only suggests it.
 CREATE FUNCTION _timeflake_guess_time_column(relation regclass) RETURNS name
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-  SET plan_cache_mode = force_generic_plan AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   types CONSTANT regtype[] := '{timestamptz,timestamp,date}'::regtype[];
   words CONSTANT text[] := ARRAY[

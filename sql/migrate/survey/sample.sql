@@ -2,8 +2,7 @@
 -- database may have more tables than a transaction can lock, and never waits long for one.
 
 CREATE FUNCTION _timeflake_sample_clause(relation regclass) RETURNS text
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
-  SET plan_cache_mode = force_generic_plan AS $$
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN (
     SELECT format('TABLESAMPLE pg_catalog.system (%s) REPEATABLE (0)',
@@ -42,8 +41,7 @@ END $$;
 -- too large to read. NULL if the table could not be read.
 CREATE FUNCTION _timeflake_promising(relation regclass, columns name[], search_path text)
   RETURNS name[]
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms'
-  SET plan_cache_mode = force_generic_plan AS $$
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
 DECLARE
   query text;
   promising name[];

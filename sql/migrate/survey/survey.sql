@@ -71,7 +71,7 @@ CREATE FUNCTION _timeflake_survey(schemas name[], search_path text)
   RETURNS TABLE (kind text, relation regclass, column_name name, time_column name,
                  estimated_rows bigint, old_share real, note text)
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
-  SET plan_cache_mode = force_custom_plan SET jit = off AS $$
+  SET jit = off AS $$
 DECLARE
   owners CONSTANT oid[] := @extschema@._timeflake_own_roles();
   tables CONSTANT oid[] := @extschema@._timeflake_surveyed_tables(schemas, owners);

@@ -12,17 +12,12 @@ DECLARE
     '(SELECT pg_catalog.jsonb_object_agg(held.spelling, m.new_id) '
     'FROM %3$I._timeflake_ids_in(t.%2$I::pg_catalog.text) held '
     'JOIN %1$s m ON m.old_id OPERATOR(pg_catalog.=) held.id) END';
-  -- A first run maps each key that is a UUIDv4 from the far future, so its row needs no lookup.
-  is_first_run CONSTANT boolean := NOT job.undo AND cardinality(@extschema@._timeflake_maps(job)) = 0;
-  surely_mapped CONSTANT text := '%I._timeflake_is_far_uuidv4(t.%I::pg_catalog.uuid) OR ';
 BEGIN
   RETURN QUERY
   WITH changes AS (
     SELECT c.*,
            format(CASE c.base_type WHEN 'uuid'::regtype THEN find_id ELSE find_ids END,
-                  map, c.column_name, @extschema@._timeflake_schema()) AS lookup,
-           format(CASE WHEN c.is_key AND is_first_run THEN surely_mapped ELSE '' END,
-                  @extschema@._timeflake_schema(), c.column_name) AS shortcut
+                  map, c.column_name, @extschema@._timeflake_schema()) AS lookup
     FROM @extschema@._timeflake_changes(job) AS c
     WHERE c.relation IN (SELECT @extschema@._timeflake_targets(job))
   ), updates AS (
@@ -36,7 +31,7 @@ BEGIN
                                     @extschema@._timeflake_new_value(column_name, base_type, lookup)),
                              ', ')
                   || ' WHERE '
-                  || string_agg(shortcut || lookup || ' IS NOT NULL', ' OR '
+                  || string_agg(lookup || ' IS NOT NULL', ' OR '
                                 ORDER BY is_key DESC, base_type <> 'uuid'::regtype)
            END AS assignments
     FROM changes
@@ -70,7 +65,7 @@ END $$;
 
 CREATE FUNCTION _timeflake_steps(job _timeflake_job) RETURNS SETOF _timeflake_step
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-  SET plan_cache_mode = force_custom_plan SET quote_all_identifiers = off
+  SET quote_all_identifiers = off
   -- Constants are printed in forms that read back exactly.
   SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3 AS $$
 DECLARE
