@@ -71,8 +71,8 @@ DECLARE
   statement text;
 BEGIN
   PERFORM @extschema@._timeflake_check_table(relation);
-  PERFORM @extschema@._timeflake_refuse(b)
-  FROM @extschema@._timeflake_ownership_blockers(@extschema@._timeflake_family(relation::oid)) AS b;
+  PERFORM @extschema@._timeflake_refuse(ARRAY(
+    SELECT @extschema@._timeflake_ownership_blockers(@extschema@._timeflake_family(relation::oid))));
   key_name := @extschema@._timeflake_key_column(relation, id_column);
 
   IF generator IS NOT NULL THEN

@@ -223,3 +223,11 @@ def test_an_interruption_midway(owner, signal):
             running.result()
     assert any("rekeyed 40 rows of public.t" in notice for notice in owner.notices)
     assert snapshot(owner) == state
+
+
+def test_blockers_of_one_kind_make_one_row(owner):
+    for number in range(25):
+        owner.run(f"""CREATE TABLE uses{number:02} (id uuid REFERENCES t);
+                      CREATE RULE quiet AS ON UPDATE TO uses{number:02} DO INSTEAD NOTHING""")
+    [blocker] = blockers(owner)
+    assert "25 in all" in blocker and blocker.count("quiet on public.uses") == 11

@@ -1,7 +1,51 @@
--- Raises a blocker.
+-- How blockers and warnings reach the user.
 
-CREATE FUNCTION _timeflake_refuse(blocker _timeflake_blocker) RETURNS void
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+-- One finding for each kind, with a count and the first subjects.
+CREATE FUNCTION _timeflake_grouped(findings _timeflake_finding[]) RETURNS SETOF _timeflake_finding
+  LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  named CONSTANT integer := 10;
 BEGIN
-  RAISE USING ERRCODE = blocker.code, MESSAGE = blocker.message, HINT = blocker.hint;
+  RETURN QUERY
+  WITH kinds AS (
+    SELECT f.code, f.hint,
+           min(f.ordinality) AS place,
+           count(*) AS cases,
+           (array_agg(f.subject ORDER BY f.ordinality))[1 : named] AS subjects
+    FROM unnest(findings) WITH ORDINALITY AS f
+    GROUP BY f.code, f.hint
+  )
+  SELECT k.code, k.subjects[1],
+         concat((findings[k.place]).message,
+                CASE WHEN k.cases > 1
+                     THEN format(' (%s in all: %s%s)', k.cases, array_to_string(k.subjects, ', '),
+                                 CASE WHEN k.cases > named THEN ', ...' END) END),
+         k.hint
+  FROM kinds k
+  ORDER BY k.place;
+END $$;
+
+-- Raises the first kind of blocker, if there is any.
+CREATE FUNCTION _timeflake_refuse(blockers _timeflake_finding[]) RETURNS void
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  blocker @extschema@._timeflake_finding;
+BEGIN
+  FOR blocker IN SELECT * FROM @extschema@._timeflake_grouped(blockers) LOOP
+    RAISE USING ERRCODE = blocker.code, MESSAGE = blocker.message, HINT = blocker.hint;
+  END LOOP;
+END $$;
+
+CREATE FUNCTION _timeflake_in_words(findings _timeflake_finding[]) RETURNS SETOF text
+  LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT format('%s. %s', f.message, f.hint) FROM @extschema@._timeflake_grouped(findings) AS f;
+END $$;
+
+-- A column's name for a message.
+CREATE FUNCTION _timeflake_label(relation regclass, column_name name) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off AS $$
+BEGIN
+  RETURN concat_ws('.', relation, quote_ident(column_name));
 END $$;

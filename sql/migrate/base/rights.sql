@@ -44,11 +44,12 @@ BEGIN
     SELECT role_id FROM granted WHERE pg_has_role(role_id, 'USAGE'));
 END $$;
 
-CREATE FUNCTION _timeflake_ownership_blockers(tables oid[]) RETURNS SETOF _timeflake_blocker
+CREATE FUNCTION _timeflake_ownership_blockers(tables oid[]) RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT 'insufficient_privilege',
+         c.oid::regclass::text,
          format('must be owner of table %s', c.oid::regclass),
          format('Run this as a member of the role %s, with USAGE on the schema %s.',
                 c.relowner::regrole, c.relnamespace::regnamespace)

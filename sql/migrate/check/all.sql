@@ -1,6 +1,6 @@
 -- All checks, in the order in which they are reported.
 
-CREATE FUNCTION _timeflake_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
+CREATE FUNCTION _timeflake_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY SELECT * FROM unnest(job.faults);

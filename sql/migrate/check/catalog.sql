@@ -1,23 +1,26 @@
 -- What stops a rekey, as far as the catalogs tell.
 
-CREATE FUNCTION _timeflake_privilege_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
+CREATE FUNCTION _timeflake_privilege_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT 'insufficient_privilege',
-         format('the owner of %s has given up %s on it', c.oid::regclass, privilege),
-         format('Run GRANT %s ON %s TO %s first.', privilege, c.oid::regclass, c.relowner::regrole)
+         format('%s ON %s', privilege, c.oid::regclass),
+         format('the owner has given up a right: run GRANT %s ON %s TO %s',
+                privilege, c.oid::regclass, c.relowner::regrole),
+         'A rekey reads and updates each table, and adds its foreign keys again.'
   FROM pg_class c, unnest('{SELECT,UPDATE,REFERENCES}'::text[]) AS privilege
   WHERE c.oid = ANY (job.tables)
     AND NOT has_table_privilege(c.oid, privilege)
     AND (privilege <> 'REFERENCES' OR c.oid IN (SELECT f.confrelid FROM pg_constraint f));
 END $$;
 
-CREATE FUNCTION _timeflake_key_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
+CREATE FUNCTION _timeflake_key_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT 'wrong_object_type',
+         k.relation::text,
          format('%s is a partition', k.relation),
          format('Rekey %s instead.', pg_partition_root(k.relation))
   FROM unnest(job.keys) AS k
@@ -30,6 +33,7 @@ BEGIN
 
   RETURN QUERY
   SELECT 'null_value_not_allowed',
+         k.relation::text,
          format('key %s.%I has no time column', k.relation, k.column_name),
          'Set its time_column in the sheet, or pass fallback_time.'
   FROM unnest(job.keys) AS k
@@ -37,6 +41,7 @@ BEGIN
 
   RETURN QUERY
   SELECT 'invalid_parameter_value',
+         @extschema@._timeflake_label(k.relation, k.time_column),
          format('column %s.%I has no time zone', k.relation, k.time_column),
          'Say with time_zone in which zone its values were written.'
   FROM unnest(job.keys) AS k
@@ -44,11 +49,12 @@ BEGIN
     AND @extschema@._timeflake_column_type(k.relation, k.time_column) <> 'timestamptz'::regtype;
 END $$;
 
-CREATE FUNCTION _timeflake_table_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
+CREATE FUNCTION _timeflake_table_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT 'wrong_object_type',
+         c.oid::regclass::text,
          format('%s is not a local table', c.oid::regclass),
          'Detach it or leave it out, and update its rows from the map afterwards.'
   FROM pg_class c
@@ -56,14 +62,15 @@ BEGIN
 
   RETURN QUERY
   SELECT 'object_not_in_prerequisite_state',
+         format('%I on %s', r.rulename, r.ev_class::regclass),
          format('rule %I on %s could skip rows of the UPDATE', r.rulename, r.ev_class::regclass),
-         format('Run ALTER TABLE %s DISABLE RULE %I first, and enable it afterwards.',
-                r.ev_class::regclass, r.rulename)
+         'Run ALTER TABLE ... DISABLE RULE first, and enable it afterwards.'
   FROM pg_rewrite r
   WHERE r.ev_class = ANY (job.tables) AND r.ev_type = '2' AND r.ev_enabled <> 'D';
 
   RETURN QUERY
   SELECT 'generated_always',
+         @extschema@._timeflake_label(c.relation, c.column_name),
          format('column %s.%I is generated, so it cannot take the new keys',
                 c.relation, c.column_name),
          'Make it a plain column with ALTER COLUMN ... DROP EXPRESSION first.'
@@ -72,6 +79,7 @@ BEGIN
 
   RETURN QUERY
   SELECT 'datatype_mismatch',
+         @extschema@._timeflake_label(c.relation, c.column_name),
          format('column %s.%I follows a foreign key, and %s', c.relation, c.column_name,
                 coalesce('has type ' || c.base_type::text, 'is gone')),
          'Give it the type of the column that it references.'
@@ -80,7 +88,7 @@ BEGIN
 END $$;
 
 -- A changing column must not reference one that stays as it is.
-CREATE FUNCTION _timeflake_upward_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
+CREATE FUNCTION _timeflake_upward_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -99,6 +107,7 @@ BEGIN
   )
   SELECT DISTINCT ON (from_table, from_column)
          'object_not_in_prerequisite_state',
+         @extschema@._timeflake_label(from_table, from_column),
          format('%s.%I takes its values from %s.%I through a foreign key',
                 from_table, from_column, to_table, to_column),
          format('Rekey %s instead, or drop that foreign key.', to_table)
@@ -108,11 +117,12 @@ BEGIN
            (to_table, to_column) IN (SELECT links.from_table, links.from_column FROM links);
 END $$;
 
-CREATE FUNCTION _timeflake_reference_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
+CREATE FUNCTION _timeflake_reference_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT 'object_not_in_prerequisite_state',
+         format('%I on %s', r.key_name, r.from_table),
          format('foreign key %I on %s references %s.%I, which is generated from the key',
                 r.key_name, r.from_table, r.to_table, r.to_column),
          'Drop that foreign key first, and update its column from the map afterwards.'
@@ -123,6 +133,7 @@ BEGIN
 
   RETURN QUERY
   SELECT DISTINCT 'insufficient_privilege',
+         format('%I on %s', t.key_name, t.constrained),
          format('only a superuser can restore the trigger modes of foreign key %I on %s',
                 t.key_name, t.constrained),
          'Run this as a superuser, or drop that foreign key first.'
@@ -132,6 +143,7 @@ BEGIN
   -- To such a foreign key, a row that changes partition has been deleted.
   RETURN QUERY
   SELECT DISTINCT 'object_not_in_prerequisite_state',
+         format('%I on %s', c.conname, c.conrelid::regclass),
          format('foreign key %I on %s references partition %s, which rows may leave',
                 c.conname, c.conrelid::regclass, c.confrelid::regclass),
          'Drop that foreign key first.'

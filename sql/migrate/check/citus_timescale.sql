@@ -1,6 +1,6 @@
 -- What Citus and TimescaleDB refuse.
 
-CREATE FUNCTION _timeflake_citus_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
+CREATE FUNCTION _timeflake_citus_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -18,17 +18,19 @@ BEGIN
     GROUP BY t.relation, t.column_name
   )
   SELECT 'feature_not_supported',
+         relation::text,
          format('%s is managed by Citus, which cannot rekey %s', relation, obstacle),
          'Stop at timeflake_adopt(), or run undistribute_table() first and distribute it again.'
   FROM judged
   WHERE obstacle IS NOT NULL;
 END $$;
 
-CREATE FUNCTION _timeflake_timescale_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
+CREATE FUNCTION _timeflake_timescale_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT 'feature_not_supported',
+         h.relation::text,
          format('hypertable %s %s', h.relation, obstacle.what),
          obstacle.way_out
   FROM @extschema@._timeflake_hypertables() AS h

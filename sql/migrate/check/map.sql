@@ -1,28 +1,30 @@
 -- What stops a rekey in its map.
 
-CREATE FUNCTION _timeflake_map_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
+CREATE FUNCTION _timeflake_map_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  map CONSTANT text := @extschema@._timeflake_map(job);
 BEGIN
   IF job.existing_map IS NULL AND job.undo THEN
     RETURN QUERY
-    SELECT 'undefined_table',
-           format('there is no map %s to undo', @extschema@._timeflake_map(job)),
+    SELECT 'undefined_table', map,
+           format('there is no map %s to undo', map),
            'Name the map with map_table.';
   ELSIF job.existing_map IS NULL THEN
     RETURN QUERY
-    SELECT 'insufficient_privilege',
+    SELECT 'insufficient_privilege', map,
            format('permission denied to create the map in schema %I', job.map_schema),
            'Name a table in another schema with map_table.'
     WHERE NOT has_schema_privilege(job.map_schema::text, 'CREATE');
   ELSIF NOT @extschema@._timeflake_may_use_map(job) THEN
     RETURN QUERY
-    SELECT 'duplicate_table',
+    SELECT 'duplicate_table', map,
            format('%s already exists and is not this key''s map', job.existing_map),
            format('Choose another name with map_table. If it is the map, run '
                   'COMMENT ON TABLE %s IS %L.', job.existing_map, job.map_marker);
   ELSIF job.existing_map NOT IN (SELECT @extschema@._timeflake_trusted_maps(job)) THEN
     RETURN QUERY
-    SELECT 'duplicate_table',
+    SELECT 'duplicate_table', map,
            format('%s is not a map that an owner of the keys has made', job.existing_map),
            'Choose another name with map_table. If it is the map, give it to that owner.';
   ELSE

@@ -2,7 +2,7 @@
 
 -- PostgreSQL refuses an UPDATE that a subscriber could not match with its row. The catalogs are
 -- read as JSON, since older versions lack these columns.
-CREATE FUNCTION _timeflake_publication_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
+CREATE FUNCTION _timeflake_publication_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -37,6 +37,7 @@ BEGIN
     FROM published
   )
   SELECT 'invalid_column_reference',
+         format('%s in %I', table_id::regclass, publication),
          format('publication %I lets no UPDATE of %s through: %s',
                 publication, table_id::regclass, reason),
          'Give the table a primary key that the publication carries, or take it out first.'

@@ -1,7 +1,7 @@
 -- What stops a rekey, and shows only in the rows as they are.
 
 CREATE FUNCTION _timeflake_key_row_blockers(job _timeflake_job, key _timeflake_key)
-  RETURNS SETOF _timeflake_blocker
+  RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   key_rows CONSTANT text := @extschema@._timeflake_key_rows(key, job.time_zone);
@@ -26,9 +26,9 @@ BEGIN
     END IF;
     -- Restores the path and gives the locks back, since a database may have more tables than a
     -- transaction can lock.
-    RAISE transaction_rollback;
+    RAISE SQLSTATE 'TFEND';
   EXCEPTION
-    WHEN transaction_rollback THEN
+    WHEN SQLSTATE 'TFEND' THEN
       NULL;
     -- A date can lie past the last timestamp.
     WHEN datetime_field_overflow THEN
@@ -37,17 +37,20 @@ BEGIN
 
   RETURN QUERY
   SELECT 'null_value_not_allowed',
+         key.relation::text,
          format('rows of %s whose time is NULL: %s', key.relation, undated),
          'Fill in their times, or pass fallback_time.'
   WHERE undated > 0 AND key.time_column IS NOT NULL
   UNION ALL
   SELECT 'datetime_field_overflow',
+         key.relation::text,
          format('rows of %s whose time is out of range for a timeflake: %s',
                 key.relation, out_of_range),
          'Correct their times, or fallback_time, to lie between the years 1970 and 10889.'
   WHERE out_of_range > 0
   UNION ALL
   SELECT 'unique_violation',
+         key.relation::text,
          format('%s.%I is not unique alone: %s occurs more than once',
                 key.relation, key.column_name, repeated),
          'One old id can have only one new id. Give those rows different ids first, '
@@ -56,7 +59,7 @@ BEGIN
 END $$;
 
 -- An undo empties the map. A key that it left out would lose its way back.
-CREATE FUNCTION _timeflake_undo_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
+CREATE FUNCTION _timeflake_undo_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   owners CONSTANT oid[] := @extschema@._timeflake_owners(job.tables);
@@ -76,10 +79,11 @@ BEGIN
     BEGIN
       PERFORM set_config('search_path', job.search_path, true);
       EXECUTE query INTO has_new_ids;
-      RAISE transaction_rollback;
-    EXCEPTION WHEN transaction_rollback THEN
+      RAISE SQLSTATE 'TFEND';
+    EXCEPTION WHEN SQLSTATE 'TFEND' THEN
       RETURN QUERY
       SELECT 'object_not_in_prerequisite_state',
+             key.relation::text,
              format('%s.%I has new ids from the map, and would lose its old ones',
                     key.relation, key.column_name),
              'Add it to the sheet as a key.'
@@ -88,7 +92,7 @@ BEGIN
   END LOOP;
 END $$;
 
-CREATE FUNCTION _timeflake_row_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
+CREATE FUNCTION _timeflake_row_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   key @extschema@._timeflake_key;
@@ -104,7 +108,7 @@ BEGIN
 END $$;
 
 -- Rows get past a foreign key while its triggers are off. Then it cannot be added again.
-CREATE FUNCTION _timeflake_orphan_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
+CREATE FUNCTION _timeflake_orphan_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   foreign_keys CONSTANT oid[] := @extschema@._timeflake_foreign_keys(job.changing);
@@ -142,9 +146,9 @@ BEGIN
     BEGIN
       PERFORM set_config('search_path', job.search_path, true);
       EXECUTE query INTO orphans;
-      RAISE transaction_rollback;
+      RAISE SQLSTATE 'TFEND';
     EXCEPTION
-      WHEN transaction_rollback THEN
+      WHEN SQLSTATE 'TFEND' THEN
         NULL;
       -- A foreign key may span columns of different collations. This query may not.
       WHEN indeterminate_collation THEN
@@ -152,6 +156,7 @@ BEGIN
     END;
     RETURN QUERY
     SELECT 'foreign_key_violation',
+           format('%I on %s', key.conname, key.relation),
            format('rows of %s that break foreign key %I on %s: %s',
                   key.source, key.conname, key.relation, orphans),
            'Mend or delete those rows first, or make the key NOT VALID.'

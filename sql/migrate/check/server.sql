@@ -1,6 +1,6 @@
 -- What stops a rekey for reasons outside its tables: the transaction and the lock table.
 
-CREATE FUNCTION _timeflake_transaction_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
+CREATE FUNCTION _timeflake_transaction_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
 DECLARE
   written regclass;
@@ -8,6 +8,7 @@ DECLARE
 BEGIN
   RETURN QUERY
   SELECT 'invalid_transaction_state',
+         level,
          format('isolation level %s would miss rows committed before the locks are held',
                 upper(level)),
          'Run this in a READ COMMITTED transaction.'
@@ -24,14 +25,15 @@ BEGIN
     BEGIN
       PERFORM set_config('search_path', job.search_path, true);
       EXECUTE harmless_change;
-      RAISE transaction_rollback;
+      RAISE SQLSTATE 'TFEND';
     EXCEPTION
       WHEN object_in_use THEN
         RETURN QUERY
         SELECT 'object_in_use',
+               written::text,
                format('%s has pending deferred triggers or an open cursor', written),
                'Commit first, or run SET CONSTRAINTS ALL IMMEDIATE and close the cursors.';
-      WHEN transaction_rollback OR lock_not_available OR insufficient_privilege THEN
+      WHEN SQLSTATE 'TFEND' OR lock_not_available OR insufficient_privilege THEN
         NULL;
     END;
   END LOOP;
@@ -39,7 +41,7 @@ END $$;
 
 -- Each table, index and TOAST table that is written takes a lock, and so does each constraint and
 -- trigger that is dropped.
-CREATE FUNCTION _timeflake_lock_blockers(job _timeflake_job) RETURNS SETOF _timeflake_blocker
+CREATE FUNCTION _timeflake_lock_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   foreign_keys CONSTANT oid[] := @extschema@._timeflake_foreign_keys(job.changing);
@@ -57,6 +59,7 @@ DECLARE
 BEGIN
   RETURN QUERY
   SELECT 'out_of_memory',
+         'max_locks_per_transaction',
          format('the rekey needs about %s locks, and the server has room for %s', needed, room),
          format('Set max_locks_per_transaction to at least %s, and restart the server.',
                 needed * 5 / 4 / processes + 1)

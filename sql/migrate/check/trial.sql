@@ -96,9 +96,10 @@ BEGIN
                   trial_rows, rule.condition, rule.unique_key)
     END;
     RETURN NEXT format(
-      'SELECT %L::text, pg_catalog.textcat(%L::text, pg_catalog.count(*)::text), %L::text '
+      'SELECT %L::text, %L::text, pg_catalog.textcat(%L::text, pg_catalog.count(*)::text), %L::text '
       'FROM (%s) breaches HAVING pg_catalog.count(*) OPERATOR(pg_catalog.>) 0',
       CASE WHEN rule.unique_key IS NULL THEN 'check_violation' ELSE 'unique_violation' END,
+      format('%s of %s', rule.name, rule.relation),
       format('the new keys break %s of %s. Cases: ', rule.name, rule.relation),
       @extschema@._timeflake_breach_hint(),
       breaches);
@@ -133,7 +134,7 @@ END $$;
 
 -- The run itself enforces every rule but those that it sets aside.
 CREATE FUNCTION _timeflake_trial_blockers(job _timeflake_job, only_set_aside boolean)
-  RETURNS SETOF _timeflake_blocker
+  RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
   -- The pairs have no index and no statistics.
   SET enable_nestloop = off SET array_nulls = on AS $$
@@ -143,13 +144,13 @@ BEGIN
   IF query IS NOT NULL THEN
     PERFORM set_config('search_path', @extschema@._timeflake_reading_path(job), true);
     RETURN QUERY EXECUTE query;
-    RAISE transaction_rollback;
+    RAISE SQLSTATE 'TFEND';
   END IF;
 EXCEPTION
-  WHEN transaction_rollback THEN
+  WHEN SQLSTATE 'TFEND' THEN
     RETURN;
   WHEN OTHERS THEN
     RETURN QUERY
-    SELECT SQLSTATE, 'trying the new keys raised an error: ' || SQLERRM,
+    SELECT SQLSTATE, SQLERRM, 'trying the new keys raised an error: ' || SQLERRM,
            @extschema@._timeflake_breach_hint();
 END $$;

@@ -1,15 +1,5 @@
 -- Turns the caller's arguments into a job. A malformed argument raises an error.
 
--- A value for lock_timeout, to which zero would mean no limit.
-CREATE FUNCTION _timeflake_timeout_ms(wait interval) RETURNS text
-  LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-  IF wait IS NULL OR wait NOT BETWEEN interval '0' AND interval '24 days' THEN
-    RAISE invalid_parameter_value USING MESSAGE = 'lock_wait must lie between zero and 24 days';
-  END IF;
-  RETURN greatest(1, extract(epoch FROM wait) * 1000)::integer::text;
-END $$;
-
 -- A job with the arguments that every rekey takes. The map's schema and name stay NULL unless given.
 CREATE FUNCTION _timeflake_new_job(fallback_time timestamptz, time_zone text, map_table text,
                                    lock_wait interval, search_path text)
@@ -42,12 +32,11 @@ BEGIN
   RETURN job;
 END $$;
 
--- An entry of extra_columns, with its column as typed.
-CREATE FUNCTION _timeflake_extra_column(entry text, default_schema name) RETURNS _timeflake_column
+-- The row of a sheet for an entry of extra_columns.
+CREATE FUNCTION _timeflake_extra_column(entry text, default_schema name) RETURNS _timeflake_entry
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   parts text[] := parse_ident(entry);
-  relation regclass;
 BEGIN
   IF cardinality(parts) = 2 THEN
     parts := default_schema::text || parts;
@@ -56,54 +45,35 @@ BEGIN
       MESSAGE = format('extra column %s is not a column''s name', quote_nullable(left(entry, 63))),
       HINT = 'Write it as schema.table.column.';
   END IF;
-  relation := format('%I.%I', parts[1], parts[2])::regclass;
-  RETURN (relation, parts[3]::name);
+  RETURN ('holder'::text, format('%I.%I', parts[1], parts[2]), parts[3], NULL::text);
 END $$;
 
--- The job of timeflake_rekey, which has one key.
+-- The job of timeflake_rekey: a sheet with one key, and a map of its own.
 CREATE FUNCTION _timeflake_table_job(
     relation regclass, time_column name, id_column name, fallback_time timestamptz, time_zone text,
     extra_columns text[], map_table text, lock_wait interval, search_path text)
   RETURNS _timeflake_job
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
-  SET quote_all_identifiers = off AS $$
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   job @extschema@._timeflake_job :=
     @extschema@._timeflake_new_job(fallback_time, time_zone, map_table, lock_wait, search_path);
-  key @extschema@._timeflake_key;
   table_schema name;
   stem text;
 BEGIN
   PERFORM @extschema@._timeflake_check_table(relation);
-  IF time_column IS NULL THEN
+  IF nullif(btrim(time_column), '') IS NULL THEN
     RAISE null_value_not_allowed USING MESSAGE = 'time_column must not be null';
   END IF;
-
   SELECT n.nspname, c.relname::text INTO table_schema, stem
   FROM pg_class c
   JOIN pg_namespace n ON n.oid = c.relnamespace
   WHERE c.oid = relation;
-  job.holders := ARRAY(SELECT @extschema@._timeflake_extra_column(entry, table_schema)
-                       FROM unnest(extra_columns) AS entry);
 
-  -- Before any message about a column, which would tell of another role's table.
-  job.faults := ARRAY(
-    SELECT @extschema@._timeflake_ownership_blockers(
-      relation::oid || ARRAY(SELECT h.relation::oid FROM unnest(job.holders) AS h)));
-  IF cardinality(job.faults) > 0 THEN
-    RETURN job;
-  END IF;
-
-  key.relation := relation;
-  key.column_name := @extschema@._timeflake_key_column(relation, id_column);
-  key.time_column := @extschema@._timeflake_time_column(relation, time_column);
-  job.keys := ARRAY[key];
-  job.holders := ARRAY(
-    SELECT (h.relation,
-            @extschema@._timeflake_find_column(h.relation, h.column_name::text,
-                                            @extschema@._timeflake_holder_types())
-           )::@extschema@._timeflake_column
-    FROM unnest(job.holders) AS h);
+  job := @extschema@._timeflake_apply_sheet(
+    job,
+    ('key', relation::oid::text, id_column, time_column)::@extschema@._timeflake_entry
+      || ARRAY(SELECT @extschema@._timeflake_extra_column(entry, table_schema)
+               FROM unnest(extra_columns) AS entry));
 
   WHILE octet_length(stem || '_timeflake_map') > 63 LOOP
     stem := left(stem, -1);
@@ -111,6 +81,51 @@ BEGIN
   job.map_schema := coalesce(job.map_schema, table_schema);
   job.map_name := coalesce(job.map_name, (stem || '_timeflake_map')::name);
   -- The comment by which a later run knows its map. Stored in users' databases: never change it.
-  job.map_marker := format('timeflake map of %s.%I', relation, key.column_name);
+  job.map_marker := 'timeflake map of '
+                    || @extschema@._timeflake_label(relation, (job.keys[1]).column_name);
+  RETURN job;
+END $$;
+
+-- The job of timeflake_rekey_all.
+CREATE FUNCTION _timeflake_sheet_job(
+    sheet regclass, fallback_time timestamptz, time_zone text, uuidv7 boolean, undo boolean,
+    map_table text, lock_wait interval, search_path text, first_schema name)
+  RETURNS _timeflake_job
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
+  SET quote_all_identifiers = off AS $$
+DECLARE
+  job @extschema@._timeflake_job :=
+    @extschema@._timeflake_new_job(fallback_time, time_zone, map_table, lock_wait, search_path);
+  key_schemas name[];
+BEGIN
+  IF uuidv7 IS NULL OR undo IS NULL THEN
+    RAISE null_value_not_allowed USING MESSAGE = 'uuidv7 and undo must not be null';
+  END IF;
+  job.sheet := sheet;
+  job.uuidv7 := uuidv7;
+  job.undo := undo;
+  job.map_name := coalesce(job.map_name, 'timeflake_map');
+  job.map_marker := @extschema@._timeflake_shared_marker();
+
+  job.faults := ARRAY(SELECT @extschema@._timeflake_sheet_shape_faults(sheet));
+  IF cardinality(job.faults) = 0 THEN
+    job := @extschema@._timeflake_apply_sheet(
+      job, ARRAY(SELECT @extschema@._timeflake_read_sheet(sheet, search_path)));
+  END IF;
+
+  key_schemas := ARRAY(SELECT DISTINCT n.nspname
+                       FROM unnest(job.keys) AS k
+                       JOIN pg_class c ON c.oid = k.relation
+                       JOIN pg_namespace n ON n.oid = c.relnamespace);
+  job.map_schema := coalesce(job.map_schema,
+                             CASE WHEN cardinality(key_schemas) = 1 THEN key_schemas[1]
+                                  WHEN map_table IS NOT NULL THEN first_schema END);
+  IF job.map_schema IS NULL AND cardinality(key_schemas) > 1 THEN
+    job.faults := job.faults || (
+      'invalid_parameter_value',
+      'map_table',
+      format('the keys are in several schemas: %s', array_to_string(key_schemas[1 : 10], ', ')),
+      'Say where the map belongs with map_table, as schema.table.')::@extschema@._timeflake_finding;
+  END IF;
   RETURN job;
 END $$;

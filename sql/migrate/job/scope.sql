@@ -41,6 +41,9 @@ BEGIN
     JOIN pg_namespace n ON n.oid = c.relnamespace
     WHERE (n.nspname, c.relname) = (job.map_schema, job.map_name));
   job.other_maps := @extschema@._timeflake_other_maps(job);
+  job.forced := ARRAY(SELECT c.oid FROM pg_class c
+                      WHERE c.oid = ANY (job.tables || job.existing_map::oid)
+                        AND c.relforcerowsecurity);
   RETURN job;
 END $$;
 

@@ -3,7 +3,7 @@
 CREATE FUNCTION _timeflake_findings(job _timeflake_job) RETURNS TABLE (kind text, detail text)
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  blockers @extschema@._timeflake_blocker[] := ARRAY(SELECT @extschema@._timeflake_blockers(job));
+  blockers @extschema@._timeflake_finding[] := ARRAY(SELECT @extschema@._timeflake_blockers(job));
   has_faults CONSTANT boolean := cardinality(job.faults) > 0;
 BEGIN
   IF NOT has_faults THEN
@@ -18,7 +18,7 @@ BEGIN
     blockers := ARRAY(SELECT @extschema@._timeflake_orphan_blockers(job))
                 || ARRAY(SELECT @extschema@._timeflake_trial_blockers(job, false));
   END IF;
-  RETURN QUERY SELECT 'blocker', concat_ws('. ', b.message, b.hint) FROM unnest(blockers) AS b;
+  RETURN QUERY SELECT 'blocker', @extschema@._timeflake_in_words(blockers);
   IF has_faults THEN
     RETURN;
   END IF;
@@ -32,8 +32,8 @@ BEGIN
   RETURN QUERY
   SELECT 'sql', 'SET LOCAL lock_timeout = ' || @extschema@._timeflake_timeout_ms(job.lock_wait);
   RETURN QUERY SELECT 'sql', l.statement FROM @extschema@._timeflake_locks(job) AS l;
-  RETURN QUERY
-  SELECT 'sql', s.statement FROM @extschema@._timeflake_steps(job) AS s WHERE s.statement IS NOT NULL;
+  RETURN QUERY SELECT 'sql', unnest(@extschema@._timeflake_force_row_security(job, false));
+  RETURN QUERY SELECT 'sql', s.statement FROM @extschema@._timeflake_steps(job) AS s;
 END $$;
 
 CREATE FUNCTION _timeflake_dry_run(job _timeflake_job)

@@ -5,9 +5,9 @@ CREATE FUNCTION _timeflake_locks(job _timeflake_job) RETURNS SETOF _timeflake_st
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  SELECT format('LOCK TABLE ONLY %s IN ACCESS EXCLUSIVE MODE', table_id::regclass),
-         table_id::regclass,
-         job.search_path
+  SELECT 'lock',
+         format('LOCK TABLE ONLY %s IN ACCESS EXCLUSIVE MODE', table_id::regclass),
+         table_id::regclass
   FROM unnest(job.tables || job.existing_map::oid) AS table_id
   WHERE table_id IS NOT NULL
   ORDER BY table_id IN (SELECT k.relation::oid FROM unnest(job.keys) AS k) DESC, table_id;

@@ -1,52 +1,4 @@
--- Carries a job out.
-
-CREATE FUNCTION _timeflake_run_steps(job _timeflake_job)
-  RETURNS TABLE (changed_relation regclass, changed_rows bigint)
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET array_nulls = on AS $$
-DECLARE
-  step record;
-  statement text;
-  written bigint;
-BEGIN
-  changed_rows := 0;
-  FOR step IN
-    WITH steps AS (
-      SELECT s.*,
-             s.subject IS NOT NULL
-               AND s.subject IS DISTINCT FROM lead(s.subject) OVER (ORDER BY s.ordinality)
-                 AS ends_table
-      FROM @extschema@._timeflake_steps(job) WITH ORDINALITY AS s
-    )
-    SELECT *,
-           count(*) FILTER (WHERE ends_table) OVER (ORDER BY ordinality) AS tables_done,
-           count(*) FILTER (WHERE ends_table) OVER () AS tables
-    FROM steps
-    ORDER BY ordinality
-  LOOP
-    IF step.statement IS NULL THEN
-      PERFORM @extschema@._timeflake_refuse(b) FROM @extschema@._timeflake_row_blockers(job) AS b;
-      PERFORM @extschema@._timeflake_refuse(b) FROM @extschema@._timeflake_trial_blockers(job, true) AS b;
-      CONTINUE;
-    END IF;
-
-    statement := step.statement;
-    PERFORM set_config('search_path', step.search_path, true);
-    EXECUTE statement;
-    GET DIAGNOSTICS written = ROW_COUNT;
-    SET LOCAL search_path = pg_catalog, pg_temp;
-
-    CONTINUE WHEN step.subject IS NULL;
-    changed_relation := step.subject;
-    changed_rows := changed_rows + written;
-    CONTINUE WHEN NOT step.ends_table;
-    RAISE NOTICE 'table % of %: rekeyed % rows of %',
-      step.tables_done, step.tables, changed_rows, changed_relation;
-    IF changed_rows > 0 THEN
-      RETURN NEXT;
-    END IF;
-    changed_rows := 0;
-  END LOOP;
-END $$;
+-- The driver. It carries a job out, all or nothing.
 
 CREATE FUNCTION _timeflake_run(job _timeflake_job)
   RETURNS TABLE (changed_relation regclass, changed_rows bigint)
@@ -58,23 +10,29 @@ DECLARE
 BEGIN
   PERFORM set_config('lock_timeout', @extschema@._timeflake_timeout_ms(job.lock_wait), true);
   PERFORM @extschema@._timeflake_prepare_citus();
+
+  -- 1. Refuse what the catalogs show, before anyone is held up.
   job := @extschema@._timeflake_scope(job);
-  PERFORM @extschema@._timeflake_refuse(b) FROM @extschema@._timeflake_blockers(job) AS b;
+  PERFORM @extschema@._timeflake_refuse(ARRAY(SELECT @extschema@._timeflake_blockers(job)));
   FOR remark IN SELECT @extschema@._timeflake_warnings(job) LOOP
     RAISE WARNING '%', remark;
   END LOOP;
 
+  -- 2. Lock. The schema may have changed during the wait.
   job := @extschema@._timeflake_lock(job);
-  PERFORM @extschema@._timeflake_refuse(b) FROM @extschema@._timeflake_blockers(job) AS b;
+  PERFORM @extschema@._timeflake_refuse(ARRAY(SELECT @extschema@._timeflake_blockers(job)));
   before := @extschema@._timeflake_state(job.tables);
-  RETURN QUERY SELECT * FROM @extschema@._timeflake_run_steps(job);
+
+  -- 3. Refuse what the rows show.
+  PERFORM @extschema@._timeflake_lift_row_security(job);
+  PERFORM @extschema@._timeflake_refuse(ARRAY(SELECT @extschema@._timeflake_row_blockers(job)));
+  PERFORM @extschema@._timeflake_refuse(ARRAY(SELECT @extschema@._timeflake_trial_blockers(job, true)));
+
+  -- 4. Make the map, set aside what is in the way, update, and put it back.
+  RETURN QUERY SELECT * FROM @extschema@._timeflake_execute(job);
+
+  -- 5. Verify that all is back.
   PERFORM @extschema@._timeflake_check_restored(job.tables, before);
   RAISE NOTICE 'done. After COMMIT, run VACUUM ANALYZE and REINDEX TABLE CONCURRENTLY '
                'on each changed table';
-EXCEPTION WHEN check_violation THEN
-  GET STACKED DIAGNOSTICS remark = PG_EXCEPTION_DETAIL;
-  RAISE check_violation USING
-    MESSAGE = format('the new keys break a constraint, so nothing was changed: %s', SQLERRM),
-    DETAIL = remark,
-    HINT = @extschema@._timeflake_breach_hint();
 END $$;

@@ -59,8 +59,8 @@ BEGIN
   FROM unnest(columns) AS column_name;
   PERFORM set_config('search_path', search_path, true);
   EXECUTE query INTO promising;
-  RAISE transaction_rollback;
-EXCEPTION WHEN transaction_rollback OR lock_not_available THEN
+  RAISE SQLSTATE 'TFEND';
+EXCEPTION WHEN SQLSTATE 'TFEND' OR lock_not_available THEN
   RETURN array_remove(promising, NULL);
 END $$;
 
@@ -76,9 +76,9 @@ BEGIN
                   @extschema@._timeflake_sample_clause(relation), column_name);
   PERFORM set_config('search_path', search_path, true);
   RETURN QUERY EXECUTE query;
-  RAISE transaction_rollback;
+  RAISE SQLSTATE 'TFEND';
 EXCEPTION
-  WHEN transaction_rollback THEN
+  WHEN SQLSTATE 'TFEND' THEN
     RETURN;
   WHEN lock_not_available THEN
     RETURN NEXT NULL::text;
@@ -129,9 +129,9 @@ BEGIN
     @extschema@._timeflake_sample_clause(key.relation));
   PERFORM set_config('search_path', job.search_path, true);
   RETURN QUERY EXECUTE query;
-  RAISE transaction_rollback;
+  RAISE SQLSTATE 'TFEND';
 EXCEPTION
-  WHEN transaction_rollback THEN
+  WHEN SQLSTATE 'TFEND' THEN
     RETURN;
   WHEN lock_not_available THEN
     RETURN NEXT;

@@ -78,9 +78,9 @@ DECLARE
 BEGIN
   PERFORM set_config('search_path', job.search_path, true);
   RETURN QUERY EXECUTE query USING ids;
-  RAISE transaction_rollback;
+  RAISE SQLSTATE 'TFEND';
 EXCEPTION
-  WHEN transaction_rollback THEN
+  WHEN SQLSTATE 'TFEND' THEN
     RETURN;
   WHEN lock_not_available OR out_of_memory THEN
     RETURN QUERY SELECT unnest(ids), NULL::boolean;

@@ -37,10 +37,10 @@ BEGIN
     FROM changes
     GROUP BY relation
   )
-  SELECT format('UPDATE %s%s t SET %s',
+  SELECT 'update',
+         format('UPDATE %s%s t SET %s',
                 CASE c.relkind WHEN 'r' THEN 'ONLY ' END, u.relation, u.assignments),
-         subject,
-         job.search_path
+         subject
   FROM updates u
   JOIN pg_class c ON c.oid = u.relation
   CROSS JOIN coalesce(pg_partition_root(u.relation), u.relation) AS subject
@@ -63,52 +63,48 @@ BEGIN
       NOT IN (SELECT i.inhrelid FROM pg_inherits i WHERE i.inhparent = ANY (hypertables)));
 END $$;
 
+CREATE FUNCTION _timeflake_phase(phase text, statements text[]) RETURNS SETOF _timeflake_step
+  LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY SELECT phase, unnest(statements), NULL::regclass;
+END $$;
+
+-- All that follows the checks, in order.
 CREATE FUNCTION _timeflake_steps(job _timeflake_job) RETURNS SETOF _timeflake_step
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-  SET quote_all_identifiers = off
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off
   -- Constants are printed in forms that read back exactly.
   SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3 AS $$
 DECLARE
   foreign_keys CONSTANT oid[] := @extschema@._timeflake_foreign_keys(job.changing);
-  security record := @extschema@._timeflake_suspend_row_security(
-    job.tables || job.existing_map::oid);
   keys record := @extschema@._timeflake_suspend_constraints(foreign_keys);
   checks record := @extschema@._timeflake_suspend_constraints(
     @extschema@._timeflake_unvalidated_checks(job));
   triggers record := @extschema@._timeflake_suspend_triggers(job.tables);
   identities record := @extschema@._timeflake_suspend_identities(job.tables);
-  emptying CONSTANT text[] :=
-    CASE WHEN job.undo THEN ARRAY['DELETE FROM ' || @extschema@._timeflake_map(job)] END;
-  -- The step without a statement: here the driver checks the rows, which no policy now hides.
-  check_rows CONSTANT text := NULL;
 BEGIN
-  RETURN QUERY
-  SELECT unnest(security.suspend
-                || check_rows
-                || @extschema@._timeflake_map_steps(job)
-                || keys.suspend
-                || checks.suspend
-                || triggers.suspend
-                || identities.suspend),
-         NULL::regclass, job.search_path;
+  RETURN QUERY SELECT * FROM @extschema@._timeflake_phase(
+    'map'::text, @extschema@._timeflake_map_steps(job));
+
+  RETURN QUERY SELECT * FROM @extschema@._timeflake_phase(
+    'set aside'::text, keys.suspend || checks.suspend || triggers.suspend || identities.suspend);
 
   RETURN QUERY SELECT * FROM @extschema@._timeflake_update_steps(job);
 
-  RETURN QUERY
-  SELECT unnest(@extschema@._timeflake_flush_deferred(job.tables, foreign_keys)
-                || identities.restore
-                || triggers.restore),
-         NULL::regclass, job.search_path;
+  RETURN QUERY SELECT * FROM @extschema@._timeflake_phase(
+    'triggers'::text,
+    @extschema@._timeflake_flush_deferred(job.tables, foreign_keys)
+      || identities.restore
+      || triggers.restore);
 
-  RETURN QUERY
-  SELECT unnest(checks.restore), NULL::regclass, @extschema@._timeflake_reading_path(job);
+  RETURN QUERY SELECT * FROM @extschema@._timeflake_phase('checks'::text, checks.restore);
+
+  RETURN QUERY SELECT * FROM @extschema@._timeflake_phase(
+    'foreign keys'::text, keys.restore || @extschema@._timeflake_restore_key_triggers(foreign_keys));
 
   -- Row security comes back after the foreign keys, whose validation it would blind.
-  RETURN QUERY
-  SELECT unnest(keys.restore
-                || @extschema@._timeflake_restore_key_triggers(foreign_keys)
-                || emptying
-                || security.restore
-                || @extschema@._timeflake_default_steps(job)),
-         NULL::regclass, job.search_path;
+  RETURN QUERY SELECT * FROM @extschema@._timeflake_phase(
+    'finish'::text,
+    CASE WHEN job.undo THEN ARRAY['DELETE FROM ' || @extschema@._timeflake_map(job)] END
+      || @extschema@._timeflake_force_row_security(job, true)
+      || @extschema@._timeflake_default_steps(job));
 END $$;

@@ -1,14 +1,24 @@
 -- What must be out of the way during the UPDATEs. Each _timeflake_suspend function gives the
 -- statements that take it away, and those that put it back.
 
-CREATE FUNCTION _timeflake_suspend_row_security(tables oid[], OUT suspend text[], OUT restore text[])
+-- Forced row security would hide rows from the owner too. It goes before any row is read.
+CREATE FUNCTION _timeflake_force_row_security(job _timeflake_job, is_forced boolean) RETURNS text[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  SELECT array_agg(format('ALTER TABLE ONLY %s NO FORCE ROW LEVEL SECURITY', c.oid::regclass)),
-         array_agg(format('ALTER TABLE ONLY %s FORCE ROW LEVEL SECURITY', c.oid::regclass))
-  INTO suspend, restore
-  FROM pg_class c
-  WHERE c.oid = ANY (tables) AND c.relforcerowsecurity;
+  RETURN ARRAY(
+    SELECT format('ALTER TABLE ONLY %s %s ROW LEVEL SECURITY', table_id::regclass,
+                  CASE WHEN is_forced THEN 'FORCE' ELSE 'NO FORCE' END)
+    FROM unnest(job.forced) AS table_id);
+END $$;
+
+CREATE FUNCTION _timeflake_lift_row_security(job _timeflake_job) RETURNS void
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  statements CONSTANT text :=
+    array_to_string(@extschema@._timeflake_force_row_security(job, false), '; ');
+BEGIN
+  PERFORM set_config('search_path', job.search_path, true);
+  EXECUTE statements;
 END $$;
 
 CREATE FUNCTION _timeflake_suspend_constraints(constraints oid[], OUT suspend text[],

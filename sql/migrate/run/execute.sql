@@ -1,0 +1,52 @@
+-- Executes a job's statements, and says how far they are.
+
+CREATE FUNCTION _timeflake_execute(job _timeflake_job)
+  RETURNS TABLE (changed_relation regclass, changed_rows bigint)
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET array_nulls = on AS $$
+DECLARE
+  reading_path CONSTANT text := @extschema@._timeflake_reading_path(job);
+  step record;
+  statement text;
+  written bigint;
+  remark text;
+BEGIN
+  changed_rows := 0;
+  FOR step IN
+    WITH steps AS (
+      SELECT s.*,
+             s.subject IS NOT NULL
+               AND s.subject IS DISTINCT FROM lead(s.subject) OVER (ORDER BY s.ordinality)
+                 AS ends_table
+      FROM @extschema@._timeflake_steps(job) WITH ORDINALITY AS s
+    )
+    SELECT *,
+           count(*) FILTER (WHERE ends_table) OVER (ORDER BY ordinality) AS tables_done,
+           count(*) FILTER (WHERE ends_table) OVER () AS tables
+    FROM steps
+    ORDER BY ordinality
+  LOOP
+    statement := step.statement;
+    PERFORM set_config('search_path',
+                       CASE step.phase WHEN 'checks' THEN reading_path ELSE job.search_path END, true);
+    EXECUTE statement;
+    GET DIAGNOSTICS written = ROW_COUNT;
+    SET LOCAL search_path = pg_catalog, pg_temp;
+
+    CONTINUE WHEN step.subject IS NULL;
+    changed_relation := step.subject;
+    changed_rows := changed_rows + written;
+    CONTINUE WHEN NOT step.ends_table;
+    RAISE NOTICE 'table % of %: rekeyed % rows of %',
+      step.tables_done, step.tables, changed_rows, changed_relation;
+    IF changed_rows > 0 THEN
+      RETURN NEXT;
+    END IF;
+    changed_rows := 0;
+  END LOOP;
+EXCEPTION WHEN check_violation THEN
+  GET STACKED DIAGNOSTICS remark = PG_EXCEPTION_DETAIL;
+  RAISE check_violation USING
+    MESSAGE = format('the new keys break a constraint, so nothing was changed: %s', SQLERRM),
+    DETAIL = remark,
+    HINT = @extschema@._timeflake_breach_hint();
+END $$;
