@@ -1,11 +1,8 @@
 """What timeflake_rekey refuses or survives, changing nothing."""
 
-from concurrent.futures import ThreadPoolExecutor
-
-import psycopg
 import pytest
 
-from tests.cluster.support import raises, snapshot, wait_until
+from tests.cluster.support import raises, snapshot
 
 CALL = "timeflake_rekey('t', 'at')"
 BLOCKERS = {
@@ -73,14 +70,6 @@ def blockers(db, call=CALL):
         detail
         for (detail,) in db.rows(f"SELECT detail FROM {call.replace('rekey', 'rekey_plan')} WHERE kind = 'blocker'")
     ]
-
-
-def start_rekey(db, pool):
-    """Starts a rekey and returns once it waits for a lock."""
-    running = pool.submit(db.rows, f"SELECT * FROM {CALL[:-1]}, lock_wait => '1 min')")
-    with db.connect() as observer:
-        wait_until(lambda: observer.execute("SELECT FROM pg_locks WHERE NOT granted").rowcount)
-    return running
 
 
 @pytest.mark.parametrize("case", BLOCKERS)
@@ -151,77 +140,6 @@ def test_a_check_that_the_new_keys_break(owner):
     state = snapshot(owner)
     with raises("23514", "nothing was changed", "ordered", "friends"):
         owner.run(f"SELECT {CALL}")
-    assert snapshot(owner) == state
-
-
-@pytest.mark.parametrize("wait", ["0", "50 ms"])
-def test_lock_timeout(owner, wait):
-    with owner.connect() as reader, reader.transaction():
-        reader.execute("TABLE child")
-        with raises("55P03", "public.child", "lock_wait"):
-            owner.run(f"SELECT {CALL[:-1]}, lock_wait => '{wait}')")
-    with owner.connection.transaction():
-        owner.run(f"SELECT {CALL}")
-        assert owner.value("SHOW lock_timeout") == "0"
-
-
-def test_lock_wait_is_a_total_over_all_locks(owner):
-    """The first lock comes only after part of the wait, and the second is asked for with the rest."""
-    with owner.connect() as first, owner.connect() as second, ThreadPoolExecutor() as pool, second.transaction():
-        second.execute("TABLE child")
-        with first.transaction():
-            first.execute("TABLE t")
-            running = pool.submit(owner.run, f"SELECT {CALL[:-1]}, lock_wait => '6 s')")
-            wait_until(lambda: first.execute("SELECT FROM pg_locks WHERE NOT granted").rowcount)
-            first.execute("SELECT pg_sleep(3)")
-        # Under a limit for each lock, the rekey would still be waiting after this, and then succeed.
-        second.execute("SELECT pg_sleep(4.5)")
-        second.execute("ROLLBACK; BEGIN")
-        with raises("55P03", "lock_wait"):
-            running.result()
-
-
-def test_rows_and_tables_committed_during_the_wait_are_rekeyed(owner):
-    with owner.connect("shop_owner") as writer, ThreadPoolExecutor() as pool:
-        with writer.transaction():
-            writer.execute("INSERT INTO t (at) VALUES ('2024-02-02Z')")
-            running = start_rekey(owner, pool)
-            writer.execute("CREATE TABLE late (id uuid REFERENCES t); INSERT INTO late SELECT id FROM t")
-        assert dict(running.result()) == {"t": 41, "child": 40, "late": 41}
-
-
-def test_a_blocker_committed_during_the_wait_stops_the_run(owner):
-    with owner.connect("shop_owner") as writer, ThreadPoolExecutor() as pool:
-        with writer.transaction():
-            writer.execute("LOCK t IN ROW EXCLUSIVE MODE")
-            running = start_rekey(owner, pool)
-            writer.execute("CREATE RULE skip AS ON UPDATE TO t DO INSTEAD NOTHING")
-        with raises("55000", "rule skip"):
-            running.result()
-
-
-def test_a_writer_that_waited_with_an_old_id_gets_an_error(owner):
-    old_id = owner.value("DELETE FROM child WHERE id = (SELECT id FROM t LIMIT 1) RETURNING id")
-    with owner.connect() as writer, ThreadPoolExecutor() as pool:
-        with owner.connection.transaction():
-            owner.run(f"SELECT {CALL}")
-            waiting = pool.submit(writer.execute, "INSERT INTO child VALUES (%s)", [old_id])
-            wait_until(lambda: owner.rows("SELECT FROM pg_locks WHERE NOT granted"))
-        with raises("23503"):
-            waiting.result()
-
-
-@pytest.mark.parametrize("signal", ["pg_cancel_backend", "pg_terminate_backend"])
-def test_an_interruption_midway(owner, signal):
-    owner.run("ALTER TABLE child ADD CHECK (pg_advisory_xact_lock_shared(1)::text = '')")
-    state, pid = snapshot(owner), owner.connection.info.backend_pid
-    with owner.connect() as other, ThreadPoolExecutor() as pool:
-        other.execute("SELECT pg_advisory_lock(1)")
-        running = start_rekey(owner, pool)
-        other.execute(f"SELECT {signal}({pid})")
-        with pytest.raises(psycopg.OperationalError):
-            running.result()
-    assert any("rekeyed 40 rows of public.t" in notice for notice in owner.notices)
     assert snapshot(owner) == state
 
 

@@ -31,7 +31,11 @@ BEGIN
 
   RETURN QUERY
   SELECT 'sql', 'SET LOCAL lock_timeout = ' || @extschema@._timeflake_timeout_ms(job.lock_wait);
-  RETURN QUERY SELECT 'sql', l.statement FROM @extschema@._timeflake_locks(job) AS l;
+  RETURN QUERY
+  SELECT 'sql', statement
+  FROM unnest(@extschema@._timeflake_tables_to_lock(job)) AS table_id,
+       @extschema@._timeflake_lock_statement(table_id, true) AS statement
+  WHERE statement IS NOT NULL;
   RETURN QUERY SELECT 'sql', unnest(@extschema@._timeflake_force_row_security(job, false));
   RETURN QUERY SELECT 'sql', s.statement FROM @extschema@._timeflake_steps(job) AS s;
 END $$;

@@ -1,41 +1,50 @@
 -- Takes a job's locks.
 
--- The keys' tables come first.
-CREATE FUNCTION _timeflake_locks(job _timeflake_job) RETURNS SETOF _timeflake_step
+CREATE FUNCTION _timeflake_tables_to_lock(job _timeflake_job) RETURNS oid[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN QUERY
-  SELECT 'lock',
-         format('LOCK TABLE ONLY %s IN ACCESS EXCLUSIVE MODE', table_id::regclass),
-         table_id::regclass
-  FROM unnest(job.tables || job.existing_map::oid) AS table_id
-  WHERE table_id IS NOT NULL
-  ORDER BY table_id IN (SELECT k.relation::oid FROM unnest(job.keys) AS k) DESC, table_id;
+  RETURN array_remove(job.tables || job.existing_map::oid, NULL);
+END $$;
+
+-- Two rekeys at once could give one old id two new ones, even with no table in common.
+CREATE FUNCTION _timeflake_take_turn() RETURNS void
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  -- The key spells "timeflak".
+  PERFORM pg_advisory_xact_lock(x'74696d65666c616b'::bigint);
+EXCEPTION WHEN lock_not_available THEN
+  RAISE lock_not_available USING
+    MESSAGE = 'another rekey of this database did not end within lock_wait',
+    HINT = 'Wait until it has committed, or pass a longer lock_wait.';
 END $$;
 
 -- The schema can change while we wait, so only a scope found with all its locks held counts.
 CREATE FUNCTION _timeflake_lock(job _timeflake_job) RETURNS _timeflake_job
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET lock_timeout = 0 AS $$
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   deadline CONSTANT timestamptz := clock_timestamp() + job.lock_wait;
-  locked @extschema@._timeflake_job;
-  step @extschema@._timeflake_step;
-  time_left interval;
+  wanted oid[];
+  busy oid;
 BEGIN
+  PERFORM @extschema@._timeflake_take_turn();
   LOOP
-    FOR step IN SELECT * FROM @extschema@._timeflake_locks(job) LOOP
-      time_left := greatest(deadline - clock_timestamp(), interval '0');
-      PERFORM set_config('lock_timeout', @extschema@._timeflake_timeout_ms(time_left), true);
-      EXECUTE step.statement;
-    END LOOP;
-    locked := job;
-    job := @extschema@._timeflake_scope(job);
-    EXIT WHEN job.tables = locked.tables
-          AND job.existing_map IS NOT DISTINCT FROM locked.existing_map;
+    BEGIN
+      wanted := ARRAY(SELECT table_id
+                      FROM unnest(@extschema@._timeflake_tables_to_lock(job)) AS table_id
+                      ORDER BY table_id = busy DESC, table_id);
+      busy := @extschema@._timeflake_try_to_lock(
+        wanted, greatest(deadline - clock_timestamp(), interval '0'), job.search_path);
+      job := @extschema@._timeflake_scope(job);
+      IF busy IS NULL AND NOT EXISTS (SELECT unnest(@extschema@._timeflake_tables_to_lock(job))
+                                      EXCEPT SELECT unnest(wanted)) THEN
+        RETURN job;
+      END IF;
+      RAISE SQLSTATE 'TFEND';
+    EXCEPTION WHEN SQLSTATE 'TFEND' THEN
+      EXIT WHEN busy IS NOT NULL AND clock_timestamp() >= deadline;
+    END;
   END LOOP;
-  RETURN job;
-EXCEPTION WHEN lock_not_available THEN
   RAISE lock_not_available USING
-    MESSAGE = format('could not lock %s within lock_wait', step.subject),
+    MESSAGE = format('could not lock %s within lock_wait', busy::regclass),
     HINT = 'End the transactions that use it, or pass a longer lock_wait.';
 END $$;
