@@ -16,7 +16,8 @@ BEGIN
     SELECT c.relation, c.column_name, expression
     FROM @extschema@._timeflake_columns(tables) AS c
     CROSS JOIN @extschema@._timeflake_default(c.relation, c.column_name) AS expression
-    WHERE c.base_type = 'uuid'::regtype AND @extschema@._timeflake_makes_uuidv4(expression)
+    WHERE c.base_type = 'uuid'::regtype
+      AND @extschema@._timeflake_default_kind(c.relation, c.column_name) = 'unordered'
   )
   SELECT own.relation, own.column_name, own.expression,
          @extschema@._timeflake_estimated_rows(own.relation::oid)
@@ -65,7 +66,7 @@ CREATE FUNCTION _timeflake_adopt(relation regclass, id_column name, generator re
   RETURNS void
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  new_default text := format('%I.timeflake()', @extschema@._timeflake_schema());
+  new_default text := format('%I.timeflake_uuidv7()', @extschema@._timeflake_schema());
   key_name name;
   future_rows text;
   statement text;
@@ -87,7 +88,7 @@ BEGIN
       RAISE invalid_parameter_value USING
         MESSAGE = format('%s is not a generator', generator::regprocedure),
         DETAIL = 'A generator is volatile, takes no arguments and returns one uuid.',
-        HINT = 'Leave it out for timeflake(), or pass timeflake_monotonic or timeflake_uuidv7.';
+        HINT = 'Leave it out for timeflake_uuidv7(), or pass timeflake_monotonic_uuidv7.';
     END IF;
   END IF;
 
@@ -95,9 +96,15 @@ BEGIN
   -- Counted first, since the exclusive lock lasts until the transaction ends.
   future_rows := @extschema@._timeflake_future_rows(relation, key_name, search_path);
   statement := format('ALTER TABLE %s ALTER %I SET DEFAULT %s', relation, key_name, new_default);
-  PERFORM set_config('search_path', search_path, true);
-  EXECUTE statement;
-  SET LOCAL search_path = pg_catalog, pg_temp;
+  IF generator IS NOT NULL OR EXISTS (
+       SELECT FROM unnest(@extschema@._timeflake_family(relation::oid)) AS member
+       WHERE (@extschema@._timeflake_default_kind(member::regclass, key_name)
+                IN ('uuidv7', 'timeflake')) IS NOT TRUE)
+  THEN
+    PERFORM set_config('search_path', search_path, true);
+    EXECUTE statement;
+    SET LOCAL search_path = pg_catalog, pg_temp;
+  END IF;
 
   IF future_rows IS NOT NULL THEN
     RAISE WARNING USING

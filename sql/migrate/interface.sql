@@ -99,7 +99,7 @@ CREATE FUNCTION timeflake_rekey_all_plan(
     sheet regclass,
     fallback_time timestamptz DEFAULT NULL,
     time_zone text DEFAULT NULL,
-    uuidv7 boolean DEFAULT false,
+    uuidv7 boolean DEFAULT true,
     undo boolean DEFAULT false,
     map_table text DEFAULT NULL,
     lock_wait interval DEFAULT '5 s')
@@ -119,7 +119,7 @@ CREATE FUNCTION timeflake_rekey_all(
     sheet regclass,
     fallback_time timestamptz DEFAULT NULL,
     time_zone text DEFAULT NULL,
-    uuidv7 boolean DEFAULT false,
+    uuidv7 boolean DEFAULT true,
     undo boolean DEFAULT false,
     map_table text DEFAULT NULL,
     lock_wait interval DEFAULT '5 s')

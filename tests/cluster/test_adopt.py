@@ -32,7 +32,7 @@ def test_adopt_changes_the_default_of_every_partition_and_no_row(shop):
     ids = shop.rows("SELECT id FROM shop.events ORDER BY 1")
     future = shop.value("SELECT count(*) FROM shop.events WHERE timeflake_timestamp(id) > now()")
     shop.run("SELECT timeflake_adopt('shop.events')")
-    assert {defaults(shop)[f"shop.events{suffix}"] for suffix in ["", "_old", "_new"]} == {"timeflake()"}
+    assert {defaults(shop)[f"shop.events{suffix}"] for suffix in ["", "_old", "_new"]} == {"timeflake_uuidv7()"}
     assert shop.rows("SELECT id FROM shop.events ORDER BY 1") == ids
     [warning] = shop.notices
     assert f": {future} " in warning and "timeflake_rekey" in warning and "Queries by time" in warning
@@ -78,3 +78,10 @@ def test_adopt_refuses(owner):
         with raises(sqlstate, phrase):
             owner.run(f"SELECT timeflake_adopt({arguments})")
     assert defaults(owner) == {}
+
+
+def test_adopt_keeps_a_time_ordered_default_unless_one_is_named(owner):
+    owner.run("CREATE TABLE t (id uuid PRIMARY KEY DEFAULT timeflake()); SELECT timeflake_adopt('t')")
+    assert defaults(owner) == {"t": "timeflake()"}
+    owner.run("SELECT timeflake_adopt('t', generator => 'timeflake_uuidv7')")
+    assert defaults(owner) == {"t": "timeflake_uuidv7()"}

@@ -38,7 +38,7 @@ def relationships(db):
 def assert_only_default_and_map_changed(before, after, map_name):
     gone, new = schema_changes(before, after)
     assert gone and all("DEFAULT gen_random_uuid()" in line for line in gone)
-    kept = {line.replace("gen_random_uuid()", "public.timeflake()") for line in gone}
+    kept = {line.replace("gen_random_uuid()", "public.timeflake_uuidv7()") for line in gone}
     columns = {"old_id uuid NOT NULL,", "new_id uuid", ");"}
     assert [line for line in new if line not in kept | columns and map_name not in line] == []
 
@@ -46,7 +46,7 @@ def assert_only_default_and_map_changed(before, after, map_name):
 def test_every_reference_follows_and_nothing_else_changes(shop):
     before, schema = relationships(shop), shop.dump("--schema-only")
     expected = shop.rows(
-        "SELECT id, timeflake_derive(id, coalesce(created_at, '2021-01-01Z')) FROM shop.users ORDER BY n"
+        "SELECT id, timeflake_derive_uuidv7(id, coalesce(created_at, '2021-01-01Z')) FROM shop.users ORDER BY n"
     )
     changed = rekey(shop, REKEY_USERS)
 

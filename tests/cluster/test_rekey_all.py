@@ -66,7 +66,7 @@ def test_undo_gives_back_the_old_data_so_a_wrong_zone_can_be_put_right(app):
     assert rekey(app, UNDO) == {"users": 20, "posts": 21, "tags": 20, "events": 20}
     assert app.value("DELETE FROM posts p USING users u WHERE u.id = author AND p.n = 99 RETURNING p.id") == since
     assert data(app) == before and app.rows("TABLE timeflake_map") == []
-    assert "DEFAULT public.timeflake()" in app.dump("--schema-only", "--table=users")
+    assert "DEFAULT" not in app.dump("--schema-only", "--table=users")
 
     rekey(app, CALL)
     assert app.value("SELECT bool_and(timeflake_timestamp(id) = '2024-06-01Z') FROM posts")
@@ -89,11 +89,16 @@ def test_undo_never_strands_a_key(app):
         rekey(app, UNDO)
 
 
-def test_uuidv7_keeps_ids_valid_and_in_order(app):
-    rekey(app, CALL.replace(")", ", uuidv7 => true)"))
+def test_ids_stay_valid_and_in_order(app):
+    rekey(app, CALL)
     assert app.value("SELECT array_agg(n ORDER BY id) FROM users") == list(range(1, 21))
     assert {uuid.version for (uuid,) in app.rows("SELECT new_id FROM timeflake_map")} == {7}
-    assert app.rows("SELECT DISTINCT pg_get_expr(adbin, 0) FROM pg_attrdef") == [("timeflake_uuidv7()",)]
+
+
+def test_the_plain_form(app):
+    expected = app.rows("SELECT timeflake_derive(id, created_at) FROM users ORDER BY n")
+    rekey(app, CALL.replace(")", ", uuidv7 => false)"))
+    assert app.rows("SELECT id FROM users ORDER BY n") == expected
 
 
 def test_a_holder_added_later_is_brought_up_to_date(app):

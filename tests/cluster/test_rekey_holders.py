@@ -62,7 +62,7 @@ def test_a_value_with_many_ids(keyed):
 
 
 def test_a_json_key_is_never_lost(keyed):
-    keyed.run("CREATE TABLE h AS SELECT jsonb_build_object(id, 1, timeflake_derive(id, at), 2) AS value FROM t")
+    keyed.run("CREATE TABLE h AS SELECT jsonb_build_object(id, 1, timeflake_derive_uuidv7(id, at), 2) AS value FROM t")
     with raises("22030", "nothing was changed"):
         rekey(keyed, CALL)
 
@@ -89,5 +89,5 @@ def test_mixed_case_becomes_lower_case(keyed):
 
 def test_a_unique_holder_with_an_old_id_and_its_new_one(keyed):
     keyed.run("""CREATE TABLE h (value uuid CONSTRAINT once UNIQUE);
-                  INSERT INTO h SELECT unnest(ARRAY[id, timeflake_derive(id, at)]) FROM t""")
+                  INSERT INTO h SELECT unnest(ARRAY[id, timeflake_derive_uuidv7(id, at)]) FROM t""")
     assert "unique index once" in findings(keyed, "blocker", CALL)[0]

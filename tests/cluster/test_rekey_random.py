@@ -42,7 +42,7 @@ def links(db, schema):
 
 def definitions(db):
     dump = db.dump("--schema-only", "--exclude-schema=public")
-    return dump.replace("public.timeflake()", "gen_random_uuid()")
+    return dump.replace("public.timeflake_uuidv7()", "gen_random_uuid()")
 
 
 def data(db):

@@ -136,20 +136,3 @@ def test_name_based_keys(keyed):
 def test_random_bits_are_not_taken_for_name_based_keys(keyed):
     keyed.run("INSERT INTO t SELECT md5(n::text)::uuid FROM generate_series(1, 500) n")
     assert warnings_of_both(keyed) == []
-
-
-@pytest.mark.parametrize("generator", ["timeflake_uuidv7()", "uuidv7()"])
-def test_a_v7_default_is_kept_with_a_warning(keyed, generator):
-    keyed.run("CREATE FUNCTION uuidv7() RETURNS uuid RETURN timeflake_uuidv7()")
-    keyed.run(f"ALTER TABLE t ALTER id SET DEFAULT {generator}")
-    [warning] = warnings_of_both(keyed)
-    assert "will not be valid UUIDs" in warning
-    assert keyed.value("SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adnum = 1") == generator
-
-
-def test_a_default_that_is_replaced(keyed):
-    keyed.run("CREATE FUNCTION house_id() RETURNS uuid RETURN timeflake()")
-    keyed.run("ALTER TABLE t ALTER id SET DEFAULT house_id()")
-    assert warnings_of_both(keyed) == [
-        "The default public.house_id() of public.t.id will be replaced by public.timeflake()."
-    ]

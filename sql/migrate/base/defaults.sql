@@ -1,15 +1,21 @@
 -- What a column's default makes.
 
+CREATE FUNCTION _timeflake_default_tree(relation regclass, column_name name) RETURNS pg_node_tree
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN (SELECT coalesce(d.adbin, t.typdefaultbin)
+          FROM pg_attribute a
+          JOIN pg_type t ON t.oid = a.atttypid
+          LEFT JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
+          WHERE a.attrelid = relation AND a.attname = column_name AND a.attgenerated = '');
+END $$;
+
 -- A column's default, or else its domain's.
 CREATE FUNCTION _timeflake_default(relation regclass, column_name name) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
   SET quote_all_identifiers = off AS $$
 BEGIN
-  RETURN (SELECT coalesce(pg_get_expr(d.adbin, 0), pg_get_expr(t.typdefaultbin, 0))
-          FROM pg_attribute a
-          JOIN pg_type t ON t.oid = a.atttypid
-          LEFT JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
-          WHERE a.attrelid = relation AND a.attname = column_name AND a.attgenerated = '');
+  RETURN pg_get_expr(@extschema@._timeflake_default_tree(relation, column_name), 0);
 END $$;
 
 -- The name, without its schema, of the function that a default calls with no arguments.
@@ -19,9 +25,27 @@ BEGIN
   RETURN (regexp_match(expression, '^((("[^"]*")+|[^".(]+)[.]){0,1}([a-z0-9_]+)[(][)]$'))[4];
 END $$;
 
-CREATE FUNCTION _timeflake_makes_uuidv4(expression text) RETURNS boolean
-  LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+-- What a default gives: 'unordered' UUIDs, 'uuidv7', 'timeflake', 'unknown' new values, or 'fixed'
+-- ones such as the current user's id. NULL without a default.
+CREATE FUNCTION _timeflake_default_kind(relation regclass, column_name name) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  expression CONSTANT text := @extschema@._timeflake_default(relation, column_name);
+  generator CONSTANT text := @extschema@._timeflake_generator_name(expression);
 BEGIN
-  RETURN @extschema@._timeflake_generator_name(expression)
-           IN ('gen_random_uuid', 'uuidv4', 'uuid_generate_v4') IS TRUE;
+  IF expression IS NULL THEN
+    RETURN NULL;
+  ELSIF generator IN ('gen_random_uuid', 'uuidv4', 'uuid_generate_v4',
+                      'uuid_generate_v1', 'uuid_generate_v1mc') THEN
+    RETURN 'unordered';
+  ELSIF generator ~ 'uuid.*v7$' THEN
+    RETURN 'uuidv7';
+  ELSIF generator IN ('timeflake', 'timeflake_monotonic') THEN
+    RETURN 'timeflake';
+  ELSIF EXISTS (SELECT FROM @extschema@._timeflake_functions_in(
+                              @extschema@._timeflake_default_tree(relation, column_name)::text) AS f
+                WHERE f.volatility = 'v') THEN
+    RETURN 'unknown';
+  END IF;
+  RETURN 'fixed';
 END $$;

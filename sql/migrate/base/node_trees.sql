@@ -12,14 +12,23 @@ BEGIN
     WHERE a.attnum > 0 AND NOT a.attisdropped);
 END $$;
 
+CREATE FUNCTION _timeflake_functions_in(node_tree text)
+  RETURNS TABLE (volatility "char", is_built_in boolean)
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT p.provolatile, p.pronamespace = 'pg_catalog'::regnamespace
+  FROM regexp_matches(node_tree, 'funcid ([0-9]+)', 'g') AS called (function_id)
+  JOIN pg_proc p ON p.oid = called.function_id[1]::oid;
+END $$;
+
 -- Whether an expression could give another answer today than when the row was written.
 CREATE FUNCTION _timeflake_may_drift(node_tree text) RETURNS boolean
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN node_tree ~ 'SQLVALUEFUNCTION' OR EXISTS (
-    SELECT FROM regexp_matches(node_tree, 'funcid ([0-9]+)', 'g') AS called (function_id)
-    JOIN pg_proc p ON p.oid = called.function_id[1]::oid
-    WHERE p.provolatile <> 'i' OR p.pronamespace <> 'pg_catalog'::regnamespace);
+    SELECT FROM @extschema@._timeflake_functions_in(node_tree) AS f
+    WHERE f.volatility <> 'i' OR NOT f.is_built_in);
 END $$;
 
 -- The constants of a stored expression, as text. Printing the expression would lock its tables.

@@ -60,7 +60,7 @@ BEGIN
   WHERE name_based > invalid / 4
   UNION ALL
   SELECT format('The default of %s.%I makes valid UUIDv7s, but most new ids of its old rows '
-                'will not be valid UUIDs. timeflake_rekey_all(uuidv7 => true) keeps them valid.',
+                'will not be valid UUIDs. Leave out uuidv7 => false to keep them valid.',
                 relation, column_name)
   FROM old_ids
   WHERE total > invalid
@@ -69,9 +69,10 @@ BEGIN
 
   RETURN QUERY
   SELECT format('The default %s of %s.%I will be replaced by %s.',
-                d.old_default, d.relation, d.column_name, d.new_default)
+                @extschema@._timeflake_default(d.relation, d.column_name),
+                d.relation, d.column_name, d.new_default)
   FROM @extschema@._timeflake_replaced_defaults(job) AS d
-  WHERE d.old_default IS NOT NULL AND NOT @extschema@._timeflake_makes_uuidv4(d.old_default);
+  WHERE d.old_kind = 'unknown';
 END $$;
 
 CREATE FUNCTION _timeflake_holder_warnings(job _timeflake_job) RETURNS SETOF text

@@ -24,7 +24,7 @@ BEGIN
   job.time_zone := @extschema@._timeflake_time_zone(time_zone);
   job.lock_wait := lock_wait;
   job.search_path := search_path;
-  job.uuidv7 := false;
+  job.uuidv7 := true;
   job.undo := false;
 
   -- These refuse a schema that does not exist, and a wait out of range.

@@ -126,25 +126,28 @@ BEGIN
       AND c.coninhcount = 0);
 END $$;
 
--- The defaults of the keys and their children that do not yet make ids of the wanted kind.
+-- The defaults of the keys and their children that make ids, but not of the wanted kind.
 CREATE FUNCTION _timeflake_replaced_defaults(job _timeflake_job)
-  RETURNS TABLE (relation regclass, column_name name, old_default text, new_default text)
+  RETURNS TABLE (relation regclass, column_name name, old_kind text, new_default text)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  new_generator CONSTANT text := format(
+  generator CONSTANT text := format(
     '%I.%I()', @extschema@._timeflake_schema(),
     CASE WHEN job.uuidv7 THEN 'timeflake_uuidv7' ELSE 'timeflake' END);
-  kept CONSTANT text[] :=
-    '{uuidv7,timeflake_uuidv7,timeflake_monotonic_uuidv7}'::text[]
-    || CASE WHEN NOT job.uuidv7 THEN '{timeflake,timeflake_monotonic}'::text[] END;
 BEGIN
   RETURN QUERY
-  SELECT DISTINCT member::regclass, k.column_name, expression, new_generator
+  SELECT DISTINCT member::regclass, k.column_name, kind,
+         CASE kind
+           -- Each of our generators has a twin for version 7.
+           WHEN 'timeflake'
+             THEN regexp_replace(@extschema@._timeflake_default(member::regclass, k.column_name),
+                                 '[(][)]', '_uuidv7()')
+           ELSE generator
+         END
   FROM unnest(job.keys) AS k
   CROSS JOIN unnest(@extschema@._timeflake_family(k.relation::oid)) AS member
-  CROSS JOIN @extschema@._timeflake_default(member::regclass, k.column_name) AS expression
-  WHERE (@extschema@._timeflake_generator_name(expression) = ANY (kept)) IS NOT TRUE
-    AND NOT job.undo
+  CROSS JOIN @extschema@._timeflake_default_kind(member::regclass, k.column_name) AS kind
+  WHERE NOT job.undo AND (kind IN ('unordered', 'unknown') OR kind = 'timeflake' AND job.uuidv7)
   ORDER BY 1, 2;
 END $$;
 
