@@ -26,7 +26,7 @@ CREATE FUNCTION timeflake_candidates()
   VOLATILE PARALLEL UNSAFE
 BEGIN ATOMIC
   SELECT _timeflake_check_schema();
-  SELECT * FROM _timeflake_candidates();
+  SELECT * FROM _timeflake_candidates(current_setting('search_path'));
 END;
 COMMENT ON FUNCTION timeflake_candidates() IS 'the uuid columns whose default makes UUIDv4s';
 

@@ -111,10 +111,19 @@ def regress(db, edition, name, suite=SUITE):
         pytest.fail(f"{error}\n{differences.read_text() if differences.exists() else ''}", pytrace=False)
 
 
-REKEY_USERS = "timeflake_rekey('shop.users', 'created_at', fallback_time => '2021-01-01Z')"
+REKEY_USERS = (
+    "timeflake_rekey('shop.users', 'created_at', fallback_time => '2021-01-01Z', "
+    "extra_columns => '{loose.user_id, loose.watchers, loose.payload, loose.url, user_totals.user_id}')"
+)
 
 
 KEYED = "id uuid PRIMARY KEY DEFAULT gen_random_uuid(), at timestamptz DEFAULT '2024-01-01Z'"
+# The same with a time column that the survey guesses.
+DATED = KEYED.replace(" at ", " created_at ")
+SHEET = "DROP TABLE IF EXISTS sheet; CREATE UNLOGGED TABLE sheet AS SELECT * FROM timeflake_survey()"
+ALL = "timeflake_rekey_all('sheet')"
+UNDO = "timeflake_rekey_all('sheet', undo => true)"
+OLD = "f47ac10b-58cc-4372-a567-0e02b2c3d479"
 
 
 def rekey(db, call="timeflake_rekey('t', 'at')"):
@@ -126,6 +135,21 @@ def findings(db, kind, call="timeflake_rekey('t', 'at')"):
     """What the dry run of a call says, of one kind."""
     plan = db.rows("SELECT kind, detail FROM " + call.replace("(", "_plan(", 1))
     return [detail for found, detail in plan if found == kind]
+
+
+def survey(db):
+    """The kind and the share of old ids, by column."""
+    listed = db.rows("SELECT concat_ws('.', relation, column_name), kind, old_share FROM timeflake_survey()")
+    return {column: (kind, share) for column, kind, share in listed}
+
+
+def assert_blocked(db, sqlstate, *phrases, call="timeflake_rekey('t', 'at')"):
+    """The dry run has one blocker, which the run raises. Returns it."""
+    [blocker] = findings(db, "blocker", call)
+    assert [phrase for phrase in phrases if phrase not in blocker] == [], blocker
+    with raises(sqlstate, *phrases), db.connection.transaction():
+        rekey(db, call)
+    return blocker
 
 
 def as_superuser(db, sql):

@@ -19,6 +19,7 @@ REFERENCES = {
     "shop.notes": ["user_id"],
     "shop.notes_archive": ["user_id"],
     "shop.secrets": ["user_id"],
+    "shop.loose": ["user_id"],
 }
 SMALL = """CREATE TABLE t (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), at timestamptz, n serial);
            INSERT INTO t (at) SELECT timestamptz '2024-01-01Z' + n * interval '1 day' FROM generate_series(1, 50) n"""
@@ -61,6 +62,7 @@ def test_every_reference_follows_and_nothing_else_changes(shop):
         "SELECT pg_get_userbyid(relowner) = current_user FROM pg_class WHERE relname = 'users_timeflake_map'"
     )
     assert shop.value("SELECT count(*) FROM shop.audit") == 0
+    assert shop.value("SELECT count(*) FROM shop.user_totals JOIN shop.users ON id = user_id") == 500
     assert shop.value("SELECT count(DISTINCT updated_at) FROM (SELECT updated_at FROM shop.users UNION "
                       "SELECT updated_at FROM shop.orders) u") == 1  # fmt: skip
     assert_only_default_and_map_changed(schema, shop.dump("--schema-only"), "users_timeflake_map")
@@ -82,7 +84,7 @@ def test_the_plan_changes_nothing_and_its_sql_is_what_runs(shop):
     state = snapshot(shop)
     plan = shop.rows(f"SELECT * FROM {REKEY_USERS.replace('rekey', 'rekey_plan')}")
     assert [step for step, _, _ in plan] == list(range(1, len(plan) + 1))
-    assert {kind for _, kind, _ in plan} == {"warning", "sql"}
+    assert {kind for _, kind, _ in plan} == {"warning", "summary", "sql"}
     assert snapshot(shop) == state
 
     rows = "SELECT u.id, invited_by, o.user_id FROM shop.users u JOIN shop.orders o USING (n) ORDER BY n"
@@ -96,34 +98,10 @@ def test_the_plan_changes_nothing_and_its_sql_is_what_runs(shop):
     assert by_hand == shop.rows(rows)
 
 
-def test_the_plans_warnings(shop):
-    shop.run("""RESET ROLE; CREATE PUBLICATION everything FOR ALL TABLES;
-        CREATE PUBLICATION inserts FOR TABLE shop.follows WITH (publish = 'insert'); SET ROLE shop_owner;
-        CREATE MATERIALIZED VIEW indirect AS TABLE shop.user_orders;
-        CREATE TABLE ranged (user_id uuid REFERENCES shop.users) PARTITION BY RANGE (user_id)""")
-    plan = shop.rows(f"SELECT kind, detail FROM {REKEY_USERS.replace('rekey', 'rekey_plan')}")
-    warnings = "\n".join(detail for kind, detail in plan if kind == "warning")
-    for phrase in [
-        "REFRESH MATERIALIZED VIEW shop.user_totals",
-        "REFRESH MATERIALIZED VIEW public.indirect",
-        *(f"shop.loose.{column} seems to hold" for column in ["user_id", "watchers", "payload", "url"]),
-        "public.ranged has range",
-        "shop.users.short_id is built from the key",
-        "everything, which is FOR ALL TABLES",
-        "inserts carries no updates",
-        "Stop all writers",
-    ]:
-        assert phrase in warnings
-    assert warnings.count("seems to hold") == 4
-
-
-@pytest.mark.parametrize("later", [False, True])
-def test_extra_columns_also_in_a_later_run(shop, later):
-    if later:
-        rekey(shop, REKEY_USERS)
-    changed = rekey(shop, REKEY_USERS[:-1] + ", extra_columns => ARRAY[' Shop.LOOSE.user_id '])")
-    assert changed["shop.loose"] == 50
-    assert shop.value("SELECT count(*) FROM shop.loose l JOIN shop.users u ON u.id = user_id AND u.n = l.n") == 50
+def test_extra_columns_in_a_later_run(owner):
+    owner.run(f"{SMALL}; SELECT timeflake_rekey('t', 'at'); CREATE TABLE loose AS SELECT old_id FROM t_timeflake_map")
+    assert rekey(owner, "timeflake_rekey('t', 'at', extra_columns => ARRAY[' Public.LOOSE.old_id '])") == {"loose": 50}
+    assert owner.value("SELECT count(*) FROM loose JOIN t ON id = old_id") == 50
 
 
 @pytest.mark.parametrize(("kind", "expected"), [("timestamp", "2024-07-01 10:00Z"), ("date", "2024-06-30 22:00Z")])
@@ -171,7 +149,7 @@ def test_cycles_deferred_constraints_and_per_partition_details(owner):
     owner.run("""CREATE TRIGGER moved AFTER INSERT OR DELETE OR UPDATE ON parted FOR EACH ROW EXECUTE FUNCTION fail();
         CREATE TRIGGER whole BEFORE UPDATE ON parted EXECUTE FUNCTION fail();
         CREATE CONSTRAINT TRIGGER checked AFTER UPDATE ON t INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION fail();
-        ALTER TABLE p0 ENABLE REPLICA TRIGGER moved; ALTER TABLE p1 ENABLE ALWAYS TRIGGER moved""")
+        ALTER TABLE p0 ENABLE REPLICA TRIGGER moved; ALTER TABLE p1 DISABLE TRIGGER moved""")
     catalog = """SELECT conrelid::regclass::text, conname, convalidated, conparentid <> 0, obj_description(oid)
                  FROM pg_constraint WHERE connamespace = 'public'::regnamespace AND conname !~ 'map' ORDER BY 1, 2"""
     schema, constraints = owner.dump("--schema-only"), owner.rows(catalog)
@@ -193,7 +171,7 @@ def test_names_that_contain_sql_stay_names(owner):
         SMALL
         + f"""; CREATE TABLE {table} ({key} uuid PRIMARY KEY, {time} date, "m" uuid REFERENCES {table});
         INSERT INTO {table} SELECT id, at, id FROM t; CREATE TABLE old_id (new_id uuid REFERENCES {table});
-        INSERT INTO old_id SELECT id FROM t"""
+        INSERT INTO old_id SELECT id FROM t; UPDATE t SET id = DEFAULT"""
     )
     call = "timeflake_rekey(%s::text::regclass, %s, %s, time_zone => 'UTC')"
     assert "blocker" not in str(

@@ -2,10 +2,9 @@
 
 import pytest
 
-from tests.cluster.support import KEYED, as_superuser, findings, raises, rekey, snapshot
+from tests.cluster.support import DATED, UNDO, as_superuser, findings, raises, rekey, snapshot
 
 CALL = "timeflake_rekey_all('sheet', fallback_time => '2020-01-01Z', time_zone => 'UTC')"
-UNDO = "timeflake_rekey_all('sheet', undo => true)"
 APP = """
     CREATE TABLE users (id uuid PRIMARY KEY, created_at timestamptz, n int);
     CREATE TABLE posts (id uuid PRIMARY KEY DEFAULT timeflake(), author uuid REFERENCES users,
@@ -74,7 +73,10 @@ def test_undo_gives_back_the_old_data_so_a_wrong_zone_can_be_put_right(app):
 
 def test_undo_of_a_single_rekey(app):
     before = data(app)
-    rekey(app, "timeflake_rekey('users', 'created_at')")
+    rekey(
+        app,
+        "timeflake_rekey('users', 'created_at', extra_columns => '{events.subject, events.seen_by, events.payload}')",
+    )
     with raises("42P01", "map_table"):
         rekey(app, UNDO)
     rekey(app, UNDO.replace(")", ", map_table => 'users_timeflake_map')"))
@@ -103,19 +105,14 @@ def test_the_plain_form(app):
 
 def test_a_holder_added_later_is_brought_up_to_date(app):
     app.run("UPDATE sheet SET kind = ' Skip ' WHERE column_name = 'url'")
-    assert "url" not in str(findings(app, "warning", CALL))
+    assert "public.users.id" in findings(app, "summary", CALL)[0]
     rekey(app, CALL)
+    assert findings(app, "summary", CALL) == ["No old id is left outside the skip rows."]
     assert app.rows("SELECT column_name, old_share > 0.9 FROM timeflake_survey() WHERE old_share > 0") == [
         ("url", True)
     ]
     app.run("UPDATE sheet SET kind = 'holder' WHERE column_name = 'url'")
     assert rekey(app, CALL) == {"events": 20} and app.value(LINKED) == 20
-
-
-def test_holders_left_behind_by_single_rekeys_catch_up(app):
-    rekey(app, "timeflake_rekey('users', 'created_at')")
-    rekey(app, CALL)
-    assert app.value(LINKED) == 20
 
 
 def test_the_earliest_time_of_a_shared_id_counts(app):
@@ -127,7 +124,9 @@ def test_the_earliest_time_of_a_shared_id_counts(app):
 
 def test_a_view_of_plain_text_is_a_sheet(app):
     app.run("""CREATE VIEW typed (kind, relation, column_name, time_column) AS
-               VALUES ('KEY', ' Users ', 'ID', ' Created_At'), ('holder', 'public.events', 'subject', '')""")
+               VALUES ('KEY', ' Users ', 'ID', ' Created_At'), ('holder', 'public.events', 'subject', ''),
+                      ('skip', 'events', ' SEEN_BY', NULL), ('skip', 'events', 'payload', NULL),
+                      ('skip', 'gone', 'id', NULL)""")
     assert rekey(app, "timeflake_rekey_all('typed')") == {"users": 20, "posts": 20, "events": 9}
 
 
@@ -136,7 +135,7 @@ def test_further_keys_close_the_map_to_roles_that_cannot_read_them(app):
     app.ensure_role("reader")
     app.run("""SET ROLE shop_owner; GRANT SELECT ON users TO reader;
                ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO reader;
-               CREATE VIEW first AS SELECT * FROM sheet WHERE relation = 'users'::regclass""")
+               CREATE VIEW first AS SELECT * FROM sheet WHERE kind = 'holder' OR relation = 'users'::regclass""")
     may_read = "SELECT has_table_privilege('reader', 'timeflake_map', 'SELECT')"
     rekey(app, "timeflake_rekey_all('first')")
     assert app.value(may_read)
@@ -165,6 +164,9 @@ BAD_SHEETS = [
     ("INSERT INTO sheet VALUES ('holder', 'events', 'URL')", "42701", "public.events, url"),
     ("INSERT INTO sheet VALUES ('skip', 'events', 'url')", "42701", "holder and skip"),
     ("INSERT INTO sheet VALUES ('key', 'pg_proc', 'nope')", "42501", "must be owner"),
+    ("INSERT INTO sheet VALUES ('skip', 'events')", "22023", "(skip, public.events, ) and (holder"),
+    ("INSERT INTO sheet VALUES ('skip', 'events', 'nope')", "42703", "(skip, events, nope)"),
+    ("INSERT INTO sheet VALUES ('skip', 'posts', 'author')", "22023", "(skip, public.posts, author)"),
     ("DROP TABLE tags", "42809", "is not a table"),
     ("DELETE FROM sheet WHERE kind = 'key'", "22023", "no row of kind key"),
     ("ALTER TABLE sheet DROP time_column", "42703", "no column time_column"),
@@ -180,8 +182,8 @@ def test_a_bad_sheet_is_a_blocker_that_names_the_row(app):
     for edit, sqlstate, phrase in BAD_SHEETS:
         with app.connection.transaction(force_rollback=True):
             app.run(edit)
-            [(_, kind, detail)] = app.rows(f"SELECT * FROM {CALL.replace('(', '_plan(')}")
-            assert kind == "blocker" and phrase in detail, edit
+            [blocker] = findings(app, "blocker", CALL)
+            assert phrase in blocker, edit
             with raises(sqlstate, phrase):
                 rekey(app, CALL)
 
@@ -194,7 +196,7 @@ def test_a_key_without_a_time_needs_a_fallback(app):
 
 
 def test_only_rows_whose_key_is_in_the_map_are_written(owner):
-    owner.run(f"""CREATE TABLE t ({KEYED.replace(" at ", " created_at ")}, parent uuid REFERENCES t);
+    owner.run(f"""CREATE TABLE t ({DATED}, parent uuid REFERENCES t);
                   INSERT INTO t VALUES (DEFAULT), (timeflake('2024-01-01Z'));
                   CREATE TABLE sheet AS SELECT * FROM timeflake_survey()""")
     assert rekey(owner, "timeflake_rekey_all('sheet')") == {"t": 1}

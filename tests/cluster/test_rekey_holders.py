@@ -2,15 +2,20 @@
 
 import pytest
 
-from tests.cluster.support import KEYED, findings, raises, rekey
+from tests.cluster.support import KEYED, OLD, findings, raises, rekey
 
-OLD, STRANGER = "f47ac10b-58cc-4372-a567-0e02b2c3d479", "0b7ac10b-58cc-4372-a567-0e02b2c3d479"
+STRANGER = "0b7ac10b-58cc-4372-a567-0e02b2c3d479"
 CALL = "timeflake_rekey('t', 'at', extra_columns => '{h.value}')"
 VALUES = [
     ("text", "{id}"),
     ("text", " /users/{id}?from={ID}&x={stranger}\né{digits},{DIGITS}\\ "),
     ("text", "cafe{id}-{id}beef/%2F{digits}/{digits}{digits}/ab-{id}"),
+    ("text", "top.{under}.search_{UNDER}_{id}"),
     ("varchar(40)", "id:{id}"),
+    ("char(36)", "{id}"),
+    ("text[]", '{{{id},"a {ID}",NULL}}'),
+    ("varchar(36)[]", "{{{id}}}"),
+    ("jsonb[]", '{{"{{\\"{id}\\": 1}}"}}'),
     ('text COLLATE "C"', "{DIGITS}"),
     ("uuid[]", "[0:1][3:4]={{{{{id},NULL}},{{{stranger},{id}}}}}"),
     ("reference[]", "{{{id}}}"),
@@ -21,8 +26,8 @@ VALUES = [
 
 
 def spelled(template, uuid):
-    digits = uuid.replace("-", "")
-    return template.format(id=uuid, ID=uuid.upper(), digits=digits, DIGITS=digits.upper(), stranger=STRANGER)
+    forms = {"id": uuid, "digits": uuid.replace("-", ""), "under": uuid.replace("-", "_")}
+    return template.format(**forms, **{name.upper(): form.upper() for name, form in forms.items()}, stranger=STRANGER)
 
 
 @pytest.fixture
@@ -46,12 +51,12 @@ def test_an_id_keeps_its_spelling_and_its_surroundings(keyed, kind, template):
     assert keyed.rows(untouched) == before
 
 
-def test_an_id_of_mostly_zeros_is_not_found_in_a_longer_number(keyed):
-    digits = "0" * 31 + "1"
-    keyed.run(f"INSERT INTO t VALUES ('{digits}'); CREATE TABLE h AS SELECT '{digits} 000{digits}' AS value")
+def test_an_id_of_mostly_one_digit_is_not_found_in_a_longer_number(keyed):
+    digits = "a" * 31 + "1"
+    keyed.run(f"INSERT INTO t VALUES ('{digits}'); CREATE TABLE h AS SELECT '{digits} aaa{digits}' AS value")
     rekey(keyed, CALL)
     first, second = keyed.value("TABLE h").split()
-    assert first != digits and second == f"000{digits}"
+    assert first != digits and second == f"aaa{digits}"
 
 
 def test_a_value_with_many_ids(keyed):
@@ -76,9 +81,6 @@ def test_a_foreign_key_to_a_holder_follows(keyed):
     keyed.run(f"""CREATE TABLE h (value text PRIMARY KEY); CREATE TABLE uses (value varchar REFERENCES h);
                   INSERT INTO h VALUES ('user:{OLD}'); INSERT INTO uses TABLE h""")
     assert rekey(keyed, CALL) == {"t": 1, "h": 1, "uses": 1}
-    keyed.run("CREATE TABLE padded (value char(50) REFERENCES h)")
-    with raises("42804", "public.padded.value"):
-        rekey(keyed, CALL)
 
 
 def test_mixed_case_becomes_lower_case(keyed):

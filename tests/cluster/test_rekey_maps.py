@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.cluster.support import KEYED, as_superuser, findings, raises, rekey
+from tests.cluster.support import ALL, KEYED, SHEET, UNDO, as_superuser, assert_blocked, findings, raises, rekey, survey
 
 RIGHTS = """SELECT ARRAY(SELECT name FROM unnest('{SELECT,INSERT,UPDATE,DELETE,TRUNCATE,TRIGGER}'::text[]) AS name
                          WHERE has_table_privilege(%s, 't_timeflake_map', name))"""
@@ -43,14 +43,13 @@ def test_row_security_on_the_key_closes_the_map(shared):
         assert shared.psql("SELECT count(*) FROM t_timeflake_map", role).strip() == rows
 
 
-def test_a_map_that_is_too_open_draws_a_warning_with_its_mending(shared):
+def test_a_run_closes_its_map_to_those_who_cannot_read_the_keys(shared):
     shared.run("REVOKE ALL ON t FROM anon")
     rekey(shared)
-    assert "mend" not in str(findings(shared, "warning"))
-    shared.run("GRANT ALL ON t_timeflake_map TO anon, reader")
+    assert "REVOKE" not in str(findings(shared, "warning"))
+    shared.run("GRANT SELECT ON t_timeflake_map TO anon")
+    assert "REVOKE" in str(findings(shared, "warning"))
     rekey(shared)
-    [warning] = [notice for notice in shared.notices if "mend" in notice]
-    shared.run(warning.split("run: ")[1].removesuffix(" None None"))
     assert [shared.value(RIGHTS, role) for role in ["anon", "reader"]] == [[], ["SELECT"]]
 
 
@@ -62,21 +61,50 @@ def twins(owner):
     return owner
 
 
-@pytest.mark.parametrize("extra_columns", ["{cards.id}", "{}"])
-def test_an_id_changes_once_across_maps(twins, extra_columns):
-    rekey(twins, f"timeflake_rekey('t', 'at', extra_columns => '{extra_columns}')")
-    rekey(twins, "timeflake_rekey('cards', 'at')")
+def rekey_t_alone(db):
+    db.run("""CREATE VIEW first (kind, relation, column_name, time_column) AS
+              VALUES ('key', 't', 'id', 'at'), ('skip', 'cards', 'id', NULL), ('skip', 'audit', NULL, NULL)""")
+    rekey(db, "timeflake_rekey_all('first', map_table => 'first_map')")
+
+
+def test_an_id_changes_once_across_maps(twins):
+    rekey_t_alone(twins)
+    assert rekey(twins, "timeflake_rekey('cards', 'at')") == {"cards": 20}
     assert twins.value("SELECT count(*) FROM t JOIN cards USING (id) WHERE timeflake_timestamp(id) = t.at") == 20
 
 
+def test_an_undo_reverts_only_what_its_own_runs_changed(twins):
+    twins.run("""CREATE TABLE audit AS SELECT to_jsonb(id) AS entry FROM t LIMIT 5;
+                 CREATE TABLE uses (id uuid REFERENCES cards); INSERT INTO uses SELECT id FROM cards""")
+    rekey_t_alone(twins)
+    rows = "TABLE t ORDER BY 1; TABLE cards ORDER BY 1; TABLE audit ORDER BY 1; TABLE uses ORDER BY 1"
+    before = twins.psql(rows)
+    twins.run(f"{SHEET}; UPDATE sheet SET time_column = 'at' WHERE kind = 'key'")
+    twins.run("UPDATE sheet SET kind = 'skip' WHERE column_name = 'entry'")
+    assert rekey(twins, ALL) == {"cards": 20, "uses": 20}
+    twins.run("UPDATE sheet SET kind = 'holder' WHERE column_name = 'entry'")
+    assert rekey(twins, ALL) == {"audit": 5}
+    assert rekey(twins, UNDO) == {"cards": 20, "uses": 20, "audit": 5}
+    assert twins.psql(rows) == before
+
+
+def test_a_column_left_behind_stops_only_the_key_whose_ids_it_holds(twins):
+    rekey_t_alone(twins)
+    twins.run(f"CREATE TABLE unrelated ({KEYED}); INSERT INTO unrelated DEFAULT VALUES")
+    assert "public.cards.id" in findings(twins, "summary", "timeflake_rekey('unrelated', 'at')")[0]
+    assert rekey(twins, "timeflake_rekey('unrelated', 'at')") == {"unrelated": 1}
+    assert_blocked(twins, "55000", "public.cards.id has old ids", "extra_columns")
+
+
 def test_a_renamed_table_still_has_its_map(twins):
-    twins.run("SELECT timeflake_rekey('t', 'at'); ALTER TABLE t RENAME TO members; UPDATE members SET at = now()")
+    rekey_t_alone(twins)
+    twins.run("ALTER TABLE t RENAME TO members; UPDATE members SET at = now()")
     assert rekey(twins, "timeflake_rekey('members', 'at', extra_columns => '{cards.id}')") == {"cards": 20}
     assert twins.value("SELECT count(*) FROM members JOIN cards USING (id)") == 20
 
 
 def test_a_strangers_map_is_never_used(twins):
-    twins.run("""RESET ROLE; CREATE TABLE forged AS SELECT id AS old_id, gen_random_uuid() AS new_id FROM t;
+    twins.run("""DROP TABLE cards; RESET ROLE; CREATE TABLE forged AS SELECT id AS old_id, gen_random_uuid() AS new_id FROM t;
                  COMMENT ON TABLE forged IS 'timeflake map of public.t.id'""")
     twins.ensure_role("stranger")
     twins.run("ALTER TABLE forged OWNER TO stranger")
@@ -87,5 +115,6 @@ def test_a_strangers_map_is_never_used(twins):
 
 
 def test_a_map_that_cannot_be_read_draws_a_warning(twins):
-    as_superuser(twins, "SELECT timeflake_rekey('t', 'at')")
+    as_superuser(twins, "SELECT timeflake_rekey('t', 'at', extra_columns => '{cards.id}')")
+    assert survey(twins)["t_timeflake_map"] == ("skip", 1)
     assert "Maps that you may not read: 1" in str(findings(twins, "warning", "timeflake_rekey('cards', 'at')"))

@@ -24,7 +24,7 @@ BLOCKERS = {
     ),
     "repeated ids": (
         "CREATE TABLE pairs (id uuid, at timestamptz, PRIMARY KEY (id, at)); "
-        "INSERT INTO pairs SELECT id, at FROM t UNION SELECT id, now() FROM t",
+        "INSERT INTO pairs SELECT md5('')::uuid, now() - n * interval '1 day' FROM generate_series(1, 2) n",
         "timeflake_rekey('pairs', 'at')", "23505", "public.pairs.id is not unique",
     ),
     "repeated in a child": ("CREATE TABLE copy () INHERITS (t); INSERT INTO copy TABLE t", CALL, "23505", "not unique"),
@@ -107,7 +107,7 @@ def test_blocker_in_the_transaction(owner, start, sqlstate, phrase):
 
 def test_rows_hidden_by_row_security_are_checked_too(owner):
     owner.run("UPDATE t SET at = NULL; ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY")
-    assert "hide the rows" in str(owner.rows("SELECT * FROM timeflake_rekey_plan('t', 'at')"))
+    assert "row security hides its rows" in str(owner.rows("SELECT * FROM timeflake_rekey_plan('t', 'at')"))
     with raises("22004", "NULL: 40"):
         owner.run(f"SELECT {CALL}")
 

@@ -23,7 +23,7 @@ DEFINITIONS = f"""
     FROM pg_attribute JOIN pg_class c ON c.oid = attrelid WHERE relkind = 'c'
     ORDER BY 1"""
 INTERFACE = """
-    SELECT proname, pg_get_function_arguments(oid), pg_get_function_result(oid),
+    SELECT proname, pg_get_function_identity_arguments(oid), pronargdefaults, pg_get_function_result(oid),
            provolatile, proisstrict, proparallel, proleakproof, CASE WHEN probin IS NOT NULL THEN prosrc END
     FROM pg_proc WHERE proname ~ '^timeflake' OR probin ~ 'timeflake'"""
 GRANTS = "SELECT oid, proacl::text FROM pg_proc WHERE proname ~ '^timeflake'"

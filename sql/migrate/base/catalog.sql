@@ -1,20 +1,23 @@
 -- Tables and columns, as the catalogs have them.
 
 CREATE FUNCTION _timeflake_columns(tables oid[])
-  RETURNS TABLE (relation regclass, column_name name, base_type regtype,
-                 is_generated boolean, is_inherited boolean)
+  RETURNS TABLE (relation regclass, column_name name, base_type regtype, type_class text,
+                 generated "char", is_inherited boolean)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  SELECT a.attrelid::regclass,
-         a.attname,
-         CASE WHEN t.typtype = 'd' OR t.typcategory = 'A' THEN @extschema@._timeflake_base_type(t.oid)
-              ELSE t.oid::regtype END,
-         a.attgenerated <> '',
-         a.attinhcount > 0
-  FROM pg_attribute a
-  JOIN pg_type t ON t.oid = a.atttypid
-  WHERE a.attrelid = ANY (tables) AND a.attnum > 0;
+  WITH attributes AS MATERIALIZED (
+    SELECT a.attrelid, a.attname, a.atttypid, a.attgenerated, a.attinhcount
+    FROM pg_attribute a
+    WHERE a.attrelid = ANY (tables) AND a.attnum > 0 AND NOT a.attisdropped
+  ), types AS MATERIALIZED (
+    SELECT used.atttypid, base, @extschema@._timeflake_type_class(base) AS class
+    FROM (SELECT DISTINCT atttypid FROM attributes) AS used,
+         @extschema@._timeflake_base_type(used.atttypid) AS base
+  )
+  SELECT a.attrelid::regclass, a.attname, t.base, t.class, a.attgenerated, a.attinhcount > 0
+  FROM attributes a
+  JOIN types t USING (atttypid);
 END $$;
 
 -- A table with all its partitions or inheritance children.
@@ -82,4 +85,29 @@ BEGIN
   SELECT p.partrelid::regclass,
          unnest(@extschema@._timeflake_columns_in(p.partrelid, p.partexprs::text))
   FROM pg_partitioned_table p;
+END $$;
+
+-- The tables and views that a view reads.
+CREATE FUNCTION _timeflake_read_by(view_id oid) RETURNS SETOF oid
+  LANGUAGE plpgsql STABLE ROWS 2 SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT d.refobjid
+  FROM pg_rewrite r
+  JOIN pg_depend d ON (d.classid, d.objid) = ('pg_rewrite'::regclass, r.oid)
+  WHERE r.ev_class = view_id AND r.ev_type = '1' AND d.refclassid = 'pg_class'::regclass;
+END $$;
+
+-- Materialized views, each after those that it reads.
+CREATE FUNCTION _timeflake_in_refresh_order(views oid[]) RETURNS oid[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN ARRAY(
+    WITH RECURSIVE sources (reader, source) AS (
+      SELECT each_view, each_view FROM unnest(views) AS each_view
+      UNION
+      SELECT sources.reader, read
+      FROM sources, @extschema@._timeflake_read_by(sources.source) AS read
+    )
+    SELECT reader FROM sources GROUP BY reader ORDER BY count(*), reader);
 END $$;

@@ -23,7 +23,91 @@ BEGIN
           WHERE a.attrelid = relation AND a.attname = column_name);
 END $$;
 
--- The types whose ids a rekey can replace.
-CREATE FUNCTION _timeflake_holder_types() RETURNS regtype[]
+-- The types that a type is made of, through domains, arrays, ranges and composites.
+CREATE FUNCTION _timeflake_type_parts(type_id oid) RETURNS SETOF oid
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  WITH RECURSIVE parts (part) AS (
+    SELECT type_id
+    UNION
+    SELECT inner_part
+    FROM parts
+    JOIN pg_type t ON t.oid = parts.part
+    CROSS JOIN LATERAL (
+      SELECT t.typbasetype WHERE t.typtype = 'd'
+      UNION ALL
+      SELECT t.typelem WHERE t.typcategory = 'A'
+      UNION ALL
+      SELECT r.rngsubtype FROM pg_range r WHERE t.oid IN (r.rngtypid, r.rngmultitypid)
+      UNION ALL
+      SELECT a.atttypid FROM pg_attribute a WHERE a.attrelid = t.typrelid AND a.attnum > 0
+    ) AS inside (inner_part)
+  )
+  SELECT part FROM parts;
+END $$;
+
+-- How the ids in a base type are read and replaced. NULL if it can hold none.
+--   uuid                    The value is the id.
+--   string, printed         In its text. A string needs no conversion.
+--   jsonb, jsonb[]          In its text, where two keys must not become one.
+--   bytea, nested bytea     Read, but never replaced. So is:
+--   sealed                  Any other type, whose text may sort or merge its parts.
+CREATE FUNCTION _timeflake_type_class(base_type regtype) RETURNS text
+  LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  -- Large, and all numbers.
+  never_ids CONSTANT name[] := '{vector,halfvec,sparsevec,geometry,geography,raster}'::name[];
+  own pg_type;
+BEGIN
+  SELECT * INTO own FROM pg_type t WHERE t.oid = base_type;
+  IF base_type = ANY ('{uuid,jsonb,bytea}'::regtype[]) THEN
+    RETURN own.typname::text;
+  ELSIF base_type = 'jsonb[]'::regtype THEN
+    RETURN 'jsonb[]';
+  ELSIF own.typcategory = 'S' THEN
+    RETURN 'string';
+  ELSIF own.typlen > 0 THEN
+    RETURN NULL;
+  ELSIF base_type = ANY ('{uuid[],json,json[]}'::regtype[])
+     OR EXISTS (SELECT FROM pg_type t WHERE t.typarray = base_type AND t.typcategory = 'S') THEN
+    RETURN 'printed';
+  END IF;
+  RETURN (
+    SELECT CASE WHEN bool_or(t.oid = 'bytea'::regtype) THEN 'nested bytea'
+                WHEN count(*) > 0 THEN 'sealed' END
+    FROM @extschema@._timeflake_type_parts(base_type::oid) AS part
+    JOIN pg_type t ON t.oid = part
+    WHERE t.typtype = 'b'
+      AND t.typcategory <> ALL ('{A,B,D,G,I,N,T,V}'::"char"[])
+      AND t.typname <> ALL (never_ids)
+      AND (t.typlen < 0 OR t.typlen >= 16));
+END $$;
+
+CREATE FUNCTION _timeflake_column_class(relation regclass, column_name name) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN @extschema@._timeflake_type_class(
+    @extschema@._timeflake_column_type(relation, column_name));
+END $$;
+
+CREATE FUNCTION _timeflake_is_changeable(type_class text) RETURNS boolean
   IMMUTABLE PARALLEL SAFE
-  RETURN '{uuid,uuid[],text,varchar,json,jsonb}'::regtype[];
+  RETURN (type_class = ANY ('{uuid,string,printed,jsonb,jsonb[]}'::text[])) IS TRUE;
+
+-- The types that can give a row's time, the most exact first.
+CREATE FUNCTION _timeflake_time_types() RETURNS regtype[]
+  IMMUTABLE PARALLEL SAFE
+  RETURN '{timestamptz,timestamp,date}'::regtype[];
+
+CREATE FUNCTION _timeflake_needs_zone(base_type regtype) RETURNS boolean
+  IMMUTABLE PARALLEL SAFE
+  RETURN base_type::oid = ANY ('{timestamp,date}'::regtype[]::oid[]);
+
+-- A type's name for a cast under any search_path.
+CREATE FUNCTION _timeflake_type_name(base_type regtype) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN (SELECT format('%s.%I', t.typnamespace::regnamespace, t.typname)
+          FROM pg_type t WHERE t.oid = base_type);
+END $$;

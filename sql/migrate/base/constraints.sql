@@ -1,21 +1,22 @@
 -- Keys, foreign keys and triggers, as the catalogs have them.
 
--- The uuid columns in the tables' primary keys. A partition's key counts as its root's.
-CREATE FUNCTION _timeflake_uuid_keys(tables oid[])
-  RETURNS TABLE (relation regclass, column_name name, key_width integer)
+-- The columns of the tables' primary keys. A partition's key counts as its root's.
+CREATE FUNCTION _timeflake_primary_key_columns(tables oid[])
+  RETURNS TABLE (relation regclass, column_name name, base_type regtype, place integer,
+                 key_width integer)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  SELECT root, a.attname, max(cardinality(c.conkey))
+  SELECT root, a.attname, @extschema@._timeflake_base_type(a.atttypid),
+         max(array_position(c.conkey, a.attnum)), max(cardinality(c.conkey))
   FROM pg_constraint c
   JOIN pg_attribute a ON a.attrelid = c.conrelid AND a.attnum = ANY (c.conkey)
   CROSS JOIN coalesce(pg_partition_root(c.conrelid), c.conrelid::regclass) AS root
-  WHERE c.contype = 'p'
-    AND root::oid IN (SELECT unnest(tables))
-    AND @extschema@._timeflake_base_type(a.atttypid) = 'uuid'::regtype
-  GROUP BY root, a.attname;
+  WHERE c.contype = 'p' AND a.attgenerated = '' AND root::oid IN (SELECT unnest(tables))
+  GROUP BY root, a.attname, a.atttypid;
 END $$;
 
+-- Whether an id stands for one thing. Under a temporal key, its rows are that thing's versions.
 -- A unique index does not reach inheritance children.
 CREATE FUNCTION _timeflake_is_unique(key _timeflake_key) RETURNS boolean
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -26,7 +27,8 @@ BEGIN
     JOIN pg_attribute a ON (a.attrelid, a.attnum) = (i.indrelid, i.indkey[0])
     WHERE i.indrelid = key.relation
       AND a.attname = key.column_name
-      AND i.indisunique AND i.indisvalid AND i.indnkeyatts = 1 AND i.indpred IS NULL
+      AND i.indisunique AND i.indisvalid AND i.indpred IS NULL
+      AND (i.indnkeyatts = 1 OR i.indisexclusion)
       AND (c.relkind = 'p' OR NOT c.relhassubclass));
 END $$;
 
@@ -72,6 +74,44 @@ BEGIN
     SELECT (relation, column_name)::@extschema@._timeflake_column
     FROM reached
     ORDER BY relation, column_name);
+END $$;
+
+-- The columns that take their values from another through a foreign key. Where keys reference each
+-- other in a ring, none of them counts.
+CREATE FUNCTION _timeflake_referencing() RETURNS SETOF _timeflake_column
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  sources CONSTANT @extschema@._timeflake_column[] := ARRAY(
+    WITH links AS MATERIALIZED (
+      SELECT * FROM @extschema@._timeflake_references() r
+      WHERE r.is_root AND (r.from_table, r.from_column) <> (r.to_table, r.to_column)
+    )
+    SELECT (to_table, to_column)::@extschema@._timeflake_column FROM links
+    EXCEPT
+    SELECT (from_table, from_column)::@extschema@._timeflake_column FROM links);
+BEGIN
+  RETURN QUERY
+  SELECT * FROM unnest(@extschema@._timeflake_followers(sources))
+  EXCEPT
+  SELECT * FROM unnest(sources);
+END $$;
+
+-- The columns whose every value is also in another. A foreign key passes a row with any NULL in it,
+-- and columns that reference each other have no such other.
+CREATE FUNCTION _timeflake_bound_columns() RETURNS SETOF _timeflake_column
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT r.from_table, r.from_column
+  FROM @extschema@._timeflake_references() r
+  JOIN pg_constraint c ON c.oid = r.foreign_key
+  WHERE c.convalidated
+    AND (c.confmatchtype = 'f'
+         OR NOT EXISTS (SELECT FROM pg_attribute other
+                        WHERE other.attrelid = c.conrelid AND other.attnum = ANY (c.conkey)
+                          AND other.attname <> r.from_column AND NOT other.attnotnull))
+  INTERSECT
+  SELECT * FROM @extschema@._timeflake_referencing();
 END $$;
 
 -- The foreign keys that point at one of the columns, with their copies on partitions.

@@ -43,6 +43,16 @@ BEGIN
   SELECT format('%s. %s', f.message, f.hint) FROM @extschema@._timeflake_grouped(findings) AS f;
 END $$;
 
+CREATE FUNCTION _timeflake_warn(warnings _timeflake_finding[]) RETURNS void
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  warning text;
+BEGIN
+  FOR warning IN SELECT @extschema@._timeflake_in_words(warnings) LOOP
+    RAISE WARNING '%', warning;
+  END LOOP;
+END $$;
+
 -- A column's name for a message.
 CREATE FUNCTION _timeflake_label(relation regclass, column_name name) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off AS $$

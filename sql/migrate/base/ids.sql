@@ -5,18 +5,49 @@ CREATE FUNCTION _timeflake_uuid_version(id uuid) RETURNS integer
   IMMUTABLE PARALLEL SAFE
   RETURN CASE get_byte(uuid_send(id), 8) >> 6 WHEN 2 THEN get_byte(uuid_send(id), 6) >> 4 END;
 
--- Whether an id is far from its row's time. A row without one may date from fallback_time to now.
-CREATE FUNCTION _timeflake_is_old(id uuid, own_time timestamptz, fallback_time timestamptz)
+-- Ids such as the nil UUID mean "nobody" or "the system" in any column, so they never change.
+CREATE FUNCTION _timeflake_is_sentinel(id uuid) RETURNS boolean
+  IMMUTABLE PARALLEL SAFE
+  RETURN id NOT BETWEEN uuid '00000000-0001-0000-0000-000000000000'
+                    AND uuid 'ffffffff-fffe-ffff-ffff-ffffffffffff';
+
+-- Whether an id decodes to after the year 2500, as most random ones do.
+CREATE FUNCTION _timeflake_is_far(id uuid) RETURNS boolean
+  IMMUTABLE PARALLEL SAFE
+  RETURN id > uuid '0f400000-0000-0000-0000-000000000000';
+
+-- Whether an id is more than 24 hours from its row's time. A row without one may date from
+-- fallback_time to now. The first case only saves decoding the id.
+CREATE FUNCTION _timeflake_is_misfit(id uuid, own_time timestamptz, fallback_time timestamptz)
   RETURNS boolean
-  VOLATILE PARALLEL SAFE
+  STABLE PARALLEL SAFE
   RETURN CASE
+    WHEN _timeflake_is_far(id) AND (own_time < '2490-01-01Z') IS NOT FALSE THEN true
     WHEN own_time IS NOT NULL
-      THEN own_time NOT BETWEEN timeflake_timestamp(id) - interval '24 hours'
-                            AND timeflake_timestamp(id) + interval '24 hours'
-    ELSE timeflake_timestamp(id)
-           NOT BETWEEN coalesce(date_trunc('milliseconds', fallback_time), '-infinity')
-                   AND clock_timestamp()
+      THEN abs(date_part('epoch', own_time) * 1000::float8 - timeflake_unix_ms(id)::float8)
+             > 86400000::float8
+    ELSE id > timeflake_max(now() + interval '24 hours')
+         OR (id < timeflake_min(fallback_time)) IS TRUE
   END;
+
+CREATE FUNCTION _timeflake_from_unix_microseconds(microseconds bigint) RETURNS timestamptz
+  STABLE PARALLEL SAFE
+  RETURN to_timestamp((microseconds / 1000000::bigint)::float8)
+         + mod(microseconds, 1000000::bigint)::float8 * interval '1 microsecond';
+
+-- The time in a version 1 UUID, if it lies between 1970 and now.
+CREATE FUNCTION _timeflake_version_1_time(id uuid) RETURNS timestamptz
+  LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  -- It counts steps of 100 nanoseconds since 1582, and has the low digits first.
+  steps_until_1970 CONSTANT bigint := 122192928000000000;
+  steps CONSTANT bigint := concat('x0', substr(id::text, 16, 3), substr(id::text, 10, 4),
+                                  substr(id::text, 1, 8))::bit(64)::bigint;
+  instant CONSTANT timestamptz :=
+    @extschema@._timeflake_from_unix_microseconds((steps - steps_until_1970) / 10);
+BEGIN
+  RETURN CASE WHEN instant BETWEEN '1970-01-01Z' AND now() THEN instant END;
+END $$;
 
 CREATE FUNCTION _timeflake_is_out_of_range(created_at timestamptz) RETURNS boolean
   IMMUTABLE PARALLEL SAFE

@@ -1,71 +1,11 @@
--- Ids inside text: with hyphens or as 32 digits, in either case.
+-- What both editions build on the scanner.
 
-CREATE FUNCTION _timeflake_may_hold_ids(value text) RETURNS boolean
-  IMMUTABLE PARALLEL SAFE
-  RETURN octet_length(value) >= 32 AND value COLLATE "C" ~ '[0-9A-Fa-f-]{32}';
-
--- Other digits may touch an id, as after the URL escape for a slash, so each window of a short run
--- is tried. An id that is mostly one digit could stand there by chance.
-CREATE FUNCTION _timeflake_ids_in(value text) RETURNS TABLE (spelling text, id uuid)
-  LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE ROWS 1
-  SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-  RETURN QUERY
-  SELECT hyphenated[1], hyphenated[1]::uuid
-  FROM regexp_matches(value COLLATE "C",
-                      '[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12}',
-                      'gi') AS hyphenated
-  UNION ALL
-  SELECT digits, digits::uuid
-  FROM regexp_matches(value COLLATE "C", '[0-9a-f]{32,}', 'gi') AS run,
-       generate_series(1, CASE WHEN length(run[1]) <= 128 THEN length(run[1]) - 31 END) AS place,
-       substr(run[1], place, 32) AS digits
-  WHERE length(run[1]) = 32 OR length(replace(digits, substr(digits, 10, 1), '')) >= 16;
-END $$;
-
--- An id in the manner of another spelling. Mixed case becomes lower case.
-CREATE FUNCTION _timeflake_spell(id text, model text) RETURNS text
-  LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-  RETURN translate(
-    CASE length(model) WHEN 32 THEN replace(id, '-', '') ELSE id END,
-    CASE WHEN model ~ '^[^a-f]*[A-F][^a-f]*$' THEN 'abcdef' ELSE '' END,
-    'ABCDEF');
-END $$;
-
--- new_ids has the new id for each spelling of an old one.
-CREATE FUNCTION _timeflake_replace_in_run(run text, new_ids jsonb) RETURNS text
-  LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-  old_id text;
-BEGIN
-  FOR old_id IN SELECT held.spelling FROM @extschema@._timeflake_ids_in(run) AS held LOOP
-    run := coalesce(replace(run, old_id, @extschema@._timeflake_spell(new_ids ->> old_id, old_id)), run);
-  END LOOP;
-  RETURN run;
-END $$;
-
--- Splits the text around each run of digits and hyphens, so that the time grows only with its length.
-CREATE FUNCTION _timeflake_replace_ids(value text, new_ids jsonb) RETURNS text
-  LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE
-  SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-  RETURN (
-    SELECT string_agg(
-             gap || coalesce(@extschema@._timeflake_spell(new_ids ->> run[1], run[1]),
-                             @extschema@._timeflake_replace_in_run(run[1], new_ids),
-                             ''),
-             '' ORDER BY place)
-    FROM ROWS FROM (regexp_split_to_table(value COLLATE "C", '[0-9A-Fa-f-]{32,}'),
-                    regexp_matches(value COLLATE "C", '[0-9A-Fa-f-]{32,}', 'g'))
-         WITH ORDINALITY AS pieces (gap, run, place));
-END $$;
-
-CREATE FUNCTION _timeflake_replace_jsonb_ids(value jsonb, new_ids jsonb) RETURNS jsonb
+CREATE FUNCTION _timeflake_replace_jsonb_ids(value jsonb, old_ids uuid[], new_ids uuid[])
+  RETURNS jsonb
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   before CONSTANT text := value::text;
-  after CONSTANT jsonb := @extschema@._timeflake_replace_ids(before, new_ids)::jsonb;
+  after CONSTANT jsonb := @extschema@._timeflake_replace_ids(before, old_ids, new_ids)::jsonb;
 BEGIN
   -- Of two equal keys, jsonb would silently keep one.
   IF octet_length(after::text) <> octet_length(before) THEN
@@ -77,19 +17,78 @@ BEGIN
   RETURN after;
 END $$;
 
--- The new value of a column of the row t. For a uuid, the lookup gives its new id. For other types
--- it gives a JSON object of the new ids by their old spellings. Where it gives NULL, the value stays.
-CREATE FUNCTION _timeflake_new_value(column_name name, base_type regtype, lookup text) RETURNS text
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+-- A short bytea may also hold an id as its 16 bytes.
+CREATE FUNCTION _timeflake_ids_in_bytea(value bytea) RETURNS SETOF uuid
+  LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN format(
-    CASE base_type
-      WHEN 'uuid'::regtype THEN 'coalesce(%3$s, t.%2$I)'
-      WHEN 'jsonb'::regtype
-        THEN 'coalesce(%1$I._timeflake_replace_jsonb_ids(t.%2$I::pg_catalog.jsonb, %3$s), t.%2$I)'
-      ELSE 'coalesce(%1$I._timeflake_replace_ids(t.%2$I::pg_catalog.text, %3$s)'
-           '::pg_catalog.%4$I, t.%2$I)'
-    END,
-    @extschema@._timeflake_schema(), column_name, lookup,
-    (SELECT t.typname FROM pg_type t WHERE t.oid = base_type));
+  RETURN QUERY
+  SELECT @extschema@._timeflake_ids_in_bytes(value)
+  UNION ALL
+  SELECT @extschema@._timeflake_ids_in(encode(value, 'hex')) WHERE length(value) <= 64;
 END $$;
+
+-- For the text of an array or a row, which has each bytea in hex.
+CREATE FUNCTION _timeflake_ids_in_nested_bytea(value text) RETURNS SETOF uuid
+  LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT @extschema@._timeflake_ids_in(value)
+  UNION ALL
+  SELECT @extschema@._timeflake_ids_in_bytea(decode(left(digits, length(digits) / 2 * 2), 'hex'))
+  FROM string_to_table(value COLLATE "C", chr(92) || 'x') WITH ORDINALITY AS parts (part, place),
+       left(part, length(part) - length(ltrim(part, '0123456789abcdef'))) AS digits
+  WHERE place > 1;
+END $$;
+
+CREATE FUNCTION _timeflake_ids_in_large_object(object oid) RETURNS SETOF uuid
+  LANGUAGE plpgsql VOLATILE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  size CONSTANT integer := 1048576;
+  overlap CONSTANT integer := 256;
+  start bigint := 0;
+  piece bytea;
+BEGIN
+  LOOP
+    piece := lo_get(object, start, size + overlap);
+    RETURN QUERY SELECT @extschema@._timeflake_ids_in_bytea(piece);
+    EXIT WHEN length(piece) <= size;
+    start := start + size;
+  END LOOP;
+EXCEPTION WHEN undefined_object THEN
+  -- It was deleted meanwhile.
+  RETURN;
+END $$;
+
+-- The words of a text that look like the name of a stored file, and may have an id in it.
+CREATE FUNCTION _timeflake_find_file_names(value text) RETURNS text
+  LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  -- White space, quotes, and what ends a URL's path.
+  separator CONSTANT text := format('[%s-$&-),;<=>%s[%s{|}]+|[]]', chr(1), chr(63), repeat(chr(92), 2));
+  extension CONSTANT text :=
+    '[.]([a-z][a-z0-9]{1,3}|7z|parquet|sqlite|jsonl|ipynb|woff2|xhtml|pickle)$';
+  host CONSTANT text := '@[^/]*$|^([^/]*//){0,1}[^/]*[.](com|org|net|io|dev|app|test)$';
+  store CONSTANT text :=
+    '^(s3a{0,1}|gc{0,1}s|az|abfss{0,1}|wasbs{0,1}|r2|oss|hdfs|file|minio)://'
+    '|(^|/)(uploads|storage|attachments|blobs)/'
+    '|s3[^/]*[.]amazonaws[.]com/|storage[.]googleapis[.]com/|[.]blob[.]core[.]windows[.]net/';
+BEGIN
+  RETURN (
+    SELECT string_agg(word, ' ')
+    FROM @extschema@._timeflake_pieces(convert_to(value, getdatabaseencoding())) AS piece,
+         regexp_split_to_table(
+           regexp_replace(piece COLLATE "C", chr(92) || chr(92) || '[0-7]{3}', 'z', 'g'),
+           separator) AS word
+    WHERE octet_length(word) BETWEEN 32 AND 2000
+      AND (word ~* extension AND word !~* host OR word ~* store));
+END $$;
+
+-- The same, sparing most values the call.
+CREATE FUNCTION _timeflake_file_names_in(value text) RETURNS text
+  IMMUTABLE PARALLEL SAFE
+  RETURN CASE
+    WHEN value COLLATE "C" LIKE ANY (
+           '{%.%,%://%,%uploads/%,%storage/%,%attachments/%,%blobs/%}'::text[])
+         AND _timeflake_may_hold_ids(value)
+      THEN _timeflake_find_file_names(value)
+  END;

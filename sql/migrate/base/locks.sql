@@ -48,3 +48,13 @@ BEGIN
 EXCEPTION WHEN lock_not_available OR undefined_table THEN
   RETURN table_id;
 END $$;
+
+-- Whether a table is readable, and no lock is in the way.
+CREATE FUNCTION _timeflake_can_read_now(relation regclass) RETURNS boolean
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  PERFORM pg_relation_size(relation);
+  RETURN @extschema@._timeflake_is_readable(relation::oid) IS TRUE;
+EXCEPTION WHEN lock_not_available THEN
+  RETURN false;
+END $$;

@@ -58,12 +58,36 @@ BEGIN
     AND NOT (pg_has_role(c.relowner, 'USAGE') AND has_schema_privilege(c.relnamespace, 'USAGE'));
 END $$;
 
--- Planning a query runs code of the table's owner, so only these owners' tables are read.
-CREATE FUNCTION _timeflake_may_sample(table_id oid, owners oid[]) RETURNS boolean
+-- Why the caller cannot read all that a table itself stores, in words. NULL if it can.
+CREATE FUNCTION _timeflake_obstacle(table_id oid, owners oid[]) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN @extschema@._timeflake_is_readable(table_id) AND (
-    SELECT bool_and(c.relowner = ANY (owners) AND c.relkind <> 'f')
-    FROM unnest(@extschema@._timeflake_family(table_id)) AS member
-    JOIN pg_class c ON c.oid = member);
+  RETURN (
+    SELECT CASE WHEN c.relkind = 'f' THEN 'it is a foreign table'
+                WHEN c.relowner <> ALL (owners) THEN format('it belongs to %s', c.relowner::regrole)
+                WHEN row_security_active(c.oid) THEN 'row security hides its rows'
+                WHEN NOT @extschema@._timeflake_is_readable(c.oid) THEN 'you lack the right'
+           END
+    FROM pg_class c
+    WHERE c.oid = table_id);
+END $$;
+
+-- The same for a table with its partitions or children.
+CREATE FUNCTION _timeflake_family_obstacle(table_id oid, owners oid[]) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN (SELECT min(@extschema@._timeflake_obstacle(member, owners))
+          FROM unnest(@extschema@._timeflake_family(table_id)) AS member);
+END $$;
+
+CREATE FUNCTION _timeflake_large_objects() RETURNS TABLE (object oid, is_readable boolean)
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT m.oid,
+         (SELECT r.rolsuper FROM pg_roles r WHERE r.rolname = current_user)
+         OR EXISTS (SELECT FROM aclexplode(coalesce(m.lomacl, acldefault('L', m.lomowner))) AS item
+                    WHERE item.privilege_type = 'SELECT'
+                      AND (item.grantee = 0 OR pg_has_role(item.grantee, 'USAGE')))
+  FROM pg_largeobject_metadata m;
 END $$;

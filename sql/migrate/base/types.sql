@@ -5,6 +5,37 @@ CREATE TYPE _timeflake_column AS (relation regclass, column_name name);
 -- A column whose rows get new ids. Without a time column, they take the job's fallback time.
 CREATE TYPE _timeflake_key AS (relation regclass, column_name name, time_column name);
 
+CREATE TYPE _timeflake_proposed_key AS (
+  key _timeflake_key,
+  reason_to_stay text,
+  is_from_application boolean
+);
+
+-- A column as one table stores it. For a partition or a child, relation is the parent that defines it.
+CREATE TYPE _timeflake_place AS (
+  relation regclass,
+  column_name name,
+  stored_in regclass,
+  type_class text
+);
+
+-- What the scan saw in a place. Of an undo, the "old" ids are those that it takes back.
+CREATE TYPE _timeflake_sighting AS (
+  relation regclass,
+  column_name name,
+  stored_in regclass,
+  all_rows bigint,
+  all_values bigint,
+  -- The values with an old id of any key or map, and those with one of the job's own.
+  old_values bigint,
+  own_values bigint,
+  has_new_ids boolean,
+  names_files boolean,
+  may_lack_times boolean,
+  -- Why it could not be read.
+  obstacle text
+);
+
 -- A row of a sheet, as it was typed.
 CREATE TYPE _timeflake_entry AS (kind text, relation text, column_name text, time_column text);
 
@@ -18,6 +49,7 @@ CREATE TYPE _timeflake_job AS (
   keys _timeflake_key[],
   holders _timeflake_column[],
   skipped _timeflake_column[],
+  undecided _timeflake_column[],
   fallback_time timestamptz,
   time_zone text,
   uuidv7 boolean,
@@ -34,7 +66,16 @@ CREATE TYPE _timeflake_job AS (
   tables oid[],
   existing_map regclass,
   other_maps regclass[],
-  forced oid[]
+  forced oid[],
+  views oid[],
+  -- Planning a query runs code of the table's owner, so only these owners' tables are read.
+  owners oid[],
+  -- What the scan finds. While it looks, a table that fails it is reported, and raises no error.
+  is_looking boolean,
+  sightings _timeflake_sighting[],
+  -- The changing columns in which it found something to change.
+  written _timeflake_column[],
+  is_borrowing boolean
 );
 
 -- Every row must meet the condition. With a unique key, the rows that meet it must differ in that.

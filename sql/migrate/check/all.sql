@@ -1,5 +1,6 @@
 -- All checks, in the order in which they are reported.
 
+-- What the catalogs show.
 CREATE FUNCTION _timeflake_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -9,6 +10,7 @@ BEGIN
   END IF;
   RETURN QUERY SELECT * FROM @extschema@._timeflake_privilege_blockers(job);
   RETURN QUERY SELECT * FROM @extschema@._timeflake_transaction_blockers(job);
+  RETURN QUERY SELECT * FROM @extschema@._timeflake_sheet_blockers(job);
   RETURN QUERY SELECT * FROM @extschema@._timeflake_key_blockers(job);
   RETURN QUERY SELECT * FROM @extschema@._timeflake_table_blockers(job);
   RETURN QUERY SELECT * FROM @extschema@._timeflake_upward_blockers(job);
@@ -18,4 +20,31 @@ BEGIN
   RETURN QUERY SELECT * FROM @extschema@._timeflake_publication_blockers(job);
   RETURN QUERY SELECT * FROM @extschema@._timeflake_citus_blockers(job);
   RETURN QUERY SELECT * FROM @extschema@._timeflake_timescale_blockers(job);
+END $$;
+
+-- What shows once the scan has run.
+CREATE FUNCTION _timeflake_row_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY SELECT * FROM @extschema@._timeflake_scan_blockers(job);
+  IF @extschema@._timeflake_is_blind(job) THEN
+    RETURN;
+  END IF;
+  RETURN QUERY SELECT * FROM @extschema@._timeflake_time_blockers(job);
+  -- Without its time, a row has no new id.
+  IF NOT FOUND THEN
+    RETURN QUERY SELECT * FROM @extschema@._timeflake_definition_blockers(job);
+  END IF;
+  RETURN QUERY SELECT * FROM @extschema@._timeflake_repeat_blockers(job);
+END $$;
+
+-- What a rekey cannot see.
+CREATE FUNCTION _timeflake_warnings(job _timeflake_job) RETURNS SETOF _timeflake_finding
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY SELECT * FROM @extschema@._timeflake_scan_warnings(job);
+  RETURN QUERY SELECT * FROM @extschema@._timeflake_map_warnings(job);
+  RETURN QUERY SELECT * FROM @extschema@._timeflake_key_warnings(job);
+  RETURN QUERY SELECT * FROM @extschema@._timeflake_generated_warnings(job);
+  RETURN QUERY SELECT NULL::text, w, w, w FROM @extschema@._timeflake_publication_warnings(job) AS w;
 END $$;

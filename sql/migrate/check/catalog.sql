@@ -32,21 +32,33 @@ BEGIN
   END IF;
 
   RETURN QUERY
-  SELECT 'null_value_not_allowed',
-         k.relation::text,
-         format('key %s.%I has no time column', k.relation, k.column_name),
-         'Set its time_column in the sheet, or pass fallback_time.'
-  FROM unnest(job.keys) AS k
-  WHERE k.time_column IS NULL AND job.fallback_time IS NULL;
-
-  RETURN QUERY
   SELECT 'invalid_parameter_value',
          @extschema@._timeflake_label(k.relation, k.time_column),
          format('column %s.%I has no time zone', k.relation, k.time_column),
          'Say with time_zone in which zone its values were written.'
   FROM unnest(job.keys) AS k
   WHERE job.time_zone IS NULL
-    AND @extschema@._timeflake_column_type(k.relation, k.time_column) <> 'timestamptz'::regtype;
+    AND @extschema@._timeflake_needs_zone(@extschema@._timeflake_column_type(k.relation, k.time_column));
+END $$;
+
+CREATE FUNCTION _timeflake_sheet_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT 'object_not_in_prerequisite_state',
+         @extschema@._timeflake_label(u.relation, u.column_name),
+         format('column %s.%I is undecided, since its ids name stored files',
+                u.relation, u.column_name),
+         'Make it skip, or make it a holder and rename the files from the map.'
+  FROM unnest(job.undecided) AS u;
+
+  RETURN QUERY
+  SELECT 'invalid_parameter_value',
+         @extschema@._timeflake_label(relation, column_name),
+         format('sheet row (skip, %s, %s): the column follows one that changes', relation, column_name),
+         'Delete that row, or skip the column that it references too.'
+  FROM unnest(job.skipped)
+  JOIN unnest(job.changing) AS c USING (relation, column_name);
 END $$;
 
 CREATE FUNCTION _timeflake_table_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
@@ -84,7 +96,7 @@ BEGIN
                 coalesce('has type ' || c.base_type::text, 'is gone')),
          'Give it the type of the column that it references.'
   FROM @extschema@._timeflake_changes(job) AS c
-  WHERE (c.base_type = ANY (@extschema@._timeflake_holder_types())) IS NOT TRUE;
+  WHERE NOT @extschema@._timeflake_is_changeable(c.type_class);
 END $$;
 
 -- A changing column must not reference one that stays as it is.

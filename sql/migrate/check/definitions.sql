@@ -1,4 +1,4 @@
--- Finds old ids that are written into definitions, where no rekey reaches them.
+-- Finds old ids that are written into definitions and names, where no rekey reaches them.
 
 -- Everything that can hold a constant, with the table or view that it belongs to.
 CREATE FUNCTION _timeflake_definitions()
@@ -39,31 +39,81 @@ BEGIN
   FROM pg_type t WHERE t.typdefaultbin IS NOT NULL
   UNION ALL
   SELECT p.tableoid::regclass, p.oid, 0::oid, concat(p.prosqlbody, p.proargdefaults), p.prosrc
-  FROM pg_proc p WHERE p.oid >= first_user_oid AND p.proname !~ '^_{0,1}timeflake';
+  FROM pg_proc p WHERE p.oid >= first_user_oid AND p.proname !~ '^_{0,1}timeflake'
+  UNION ALL
+  SELECT 'pg_type'::regclass, e.enumtypid, 0::oid, NULL, e.enumlabel::text
+  FROM pg_enum e
+  UNION ALL
+  SELECT p.tableoid::regclass, p.oid, 0::oid, NULL, array_to_string(p.proconfig, ' ')
+  FROM pg_proc p WHERE p.oid >= first_user_oid AND p.proconfig IS NOT NULL;
 END $$;
 
-CREATE FUNCTION _timeflake_definition_warnings(job _timeflake_job) RETURNS SETOF text
+-- The names by which an application finds things. PostgreSQL makes up those of indexes,
+-- constraints and a column's sequence, and keeps them when their table is renamed.
+CREATE FUNCTION _timeflake_names()
+  RETURNS TABLE (catalog regclass, object_id oid, table_id oid, name name)
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT *
+  FROM (
+    SELECT 'pg_namespace'::regclass, n.oid, 0::oid, n.nspname FROM pg_namespace n
+    UNION ALL
+    SELECT 'pg_class'::regclass, c.oid, 0::oid, c.relname
+    FROM pg_class c
+    WHERE c.relkind IN ('r', 'p', 'f', 'v', 'm', 'S') AND c.relpersistence <> 't'
+      AND (c.relkind <> 'S'
+           OR NOT EXISTS (SELECT FROM pg_depend d
+                          WHERE (d.classid, d.objid) = ('pg_class'::regclass, c.oid)
+                            AND d.deptype IN ('a', 'i') AND c.relname ~ '_seq[0-9]*$'))
+    UNION ALL
+    SELECT 'pg_class'::regclass, c.oid, c.oid, a.attname
+    FROM pg_attribute a
+    JOIN pg_class c ON c.oid = a.attrelid AND c.relkind IN ('r', 'p', 'f', 'v', 'm')
+    UNION ALL
+    SELECT 'pg_proc'::regclass, p.oid, 0::oid, p.proname FROM pg_proc p
+    UNION ALL
+    SELECT 'pg_authid'::regclass, r.oid, 0::oid, r.rolname FROM pg_roles r
+    UNION ALL
+    SELECT 'pg_database'::regclass, d.oid, 0::oid, d.datname FROM pg_database d
+  ) AS all_names (catalog, object_id, table_id, each_name)
+  WHERE octet_length(each_name::text) >= 32;
+END $$;
+
+CREATE FUNCTION _timeflake_definition_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   WITH written AS MATERIALIZED (
-    SELECT d.catalog, d.object_id, d.table_id, held.id
-    FROM @extschema@._timeflake_definitions() AS d,
+    SELECT DISTINCT d.catalog, d.object_id, d.table_id, d.is_name, id
+    FROM (SELECT *, false AS is_name FROM @extschema@._timeflake_definitions()
+          UNION ALL
+          SELECT n.catalog, n.object_id, n.table_id, NULL, n.name::text, true
+          FROM @extschema@._timeflake_names() AS n) AS d,
          LATERAL (SELECT @extschema@._timeflake_constants(d.node_tree)
                   UNION ALL
                   SELECT d.source) AS piece (content),
-         @extschema@._timeflake_ids_in(piece.content) AS held
-  ), old AS (
-    SELECT known.id
-    FROM (SELECT array_agg(DISTINCT w.id) AS ids FROM written w HAVING count(*) > 0) AS all_written,
-         @extschema@._timeflake_recognize(job, all_written.ids) AS known
-    WHERE known.is_old
+         @extschema@._timeflake_ids_in(piece.content) AS id
+    WHERE @extschema@._timeflake_may_hold_ids(piece.content) AND NOT @extschema@._timeflake_is_sentinel(id)
+  ), stranded AS (
+    SELECT DISTINCT ON (w.catalog, w.object_id) w.*, p.new_id,
+           CASE WHEN w.table_id = 0 OR @extschema@._timeflake_has_right(w.table_id)
+                THEN pg_describe_object(w.catalog, w.object_id, 0)
+                ELSE 'an object that is closed to you' END AS object
+    FROM @extschema@._timeflake_all_pairs(job) AS p
+    JOIN written w ON w.id = p.old_id
+    WHERE EXISTS (SELECT FROM written)
+      AND NOT EXISTS (SELECT FROM written other
+                      WHERE (other.catalog, other.object_id, other.is_name, other.id)
+                          = (w.catalog, w.object_id, w.is_name, p.new_id))
+    ORDER BY w.catalog, w.object_id, w.id
   )
-  SELECT format('The id %s is written into %s, and will not change there. '
-                'Rewrite that definition from the map.',
-                min(w.id::text), pg_describe_object(w.catalog, w.object_id, 0))
-  FROM written w
-  WHERE w.id IN (TABLE old) AND (w.table_id = 0 OR @extschema@._timeflake_has_right(w.table_id))
-  GROUP BY w.catalog, w.object_id
-  ORDER BY w.catalog, w.object_id;
+  SELECT 'object_not_in_prerequisite_state',
+         format('%s needs %s', s.object, s.new_id),
+         format('the id %s, which becomes %s, is written into %s%s', s.id, s.new_id,
+                CASE WHEN s.is_name THEN 'the name of ' END, s.object),
+         'Change it first, in the same transaction. A definition may have both ids, '
+         'and a partition bound, a CHECK or a row filter needs both.'
+  FROM stranded s
+  WHERE s.object IS NOT NULL;
 END $$;

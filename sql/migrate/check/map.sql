@@ -32,23 +32,34 @@ BEGIN
   END IF;
 END $$;
 
-CREATE FUNCTION _timeflake_map_warnings(job _timeflake_job) RETURNS SETOF text
+CREATE FUNCTION _timeflake_map_warnings(job _timeflake_job) RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  SELECT format('Other roles can write the map %s, or read ids in it that they cannot read in '
-                'their tables. To mend that, %s: %s;',
-                job.existing_map,
-                CASE WHEN job.undo OR @extschema@._timeflake_is_keys_own_map(job) THEN 'run'
-                     ELSE 'the rekey will run' END,
-                array_to_string(guards, '; '))
+  SELECT NULL::text,
+         job.existing_map::text,
+         format('Other roles can read ids in the map %s that they cannot read in their tables',
+                job.existing_map),
+         format('The rekey will run: %s;', array_to_string(guards, '; '))
   FROM @extschema@._timeflake_map_guards(job) AS guards
-  WHERE job.existing_map IS NOT NULL AND guards IS NOT NULL;
+  WHERE job.existing_map IS NOT NULL AND NOT job.undo AND guards IS NOT NULL;
 
   RETURN QUERY
-  SELECT format('Maps that you may not read: %s. An id that one of them gave out could change '
-                'again. Run this as their owner, or get SELECT on them.', count(*))
+  SELECT NULL::text,
+         'maps',
+         format('Maps that you may not read: %s', count(*)),
+         'An id that one of them gave out could change again. '
+         'Run this as their owner, or get SELECT on them.'
   FROM @extschema@._timeflake_trusted_maps(job) AS map
-  WHERE map <> ALL (@extschema@._timeflake_maps(job))
+  WHERE map IS DISTINCT FROM job.existing_map
+    AND map <> ALL (job.other_maps)
+    AND map NOT IN (SELECT s.relation FROM unnest(job.skipped) AS s)
   HAVING count(*) > 0;
+
+  RETURN QUERY
+  SELECT NULL::text,
+         job.existing_map::text,
+         format('The undo empties the map %s', job.existing_map),
+         'First reverse what you did from it, such as renaming files, or copy it.'
+  WHERE job.undo;
 END $$;

@@ -1,110 +1,53 @@
 -- What stops a rekey, and shows only in the rows as they are.
 
-CREATE FUNCTION _timeflake_key_row_blockers(job _timeflake_job, key _timeflake_key)
-  RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake_time_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-  key_rows CONSTANT text := @extschema@._timeflake_key_rows(key, job.time_zone);
-  count_times CONSTANT text := format(
-    'SELECT pg_catalog.count(*) FILTER (WHERE created_at IS NULL), '
-    '       pg_catalog.count(*) FILTER (WHERE %I._timeflake_is_out_of_range(created_at)) '
-    'FROM (SELECT coalesce(own_time, %s) AS created_at FROM (%s) r WHERE id IS NOT NULL) times',
-    @extschema@._timeflake_schema(), @extschema@._timeflake_fallback(job), key_rows);
-  find_repeated CONSTANT text := format(
-    'SELECT id FROM (%s) r GROUP BY id HAVING pg_catalog.count(id) OPERATOR(pg_catalog.>) 1 LIMIT 1',
-    key_rows);
-  is_unique CONSTANT boolean := @extschema@._timeflake_is_unique(key);
-  undated bigint;
-  out_of_range bigint;
-  repeated uuid;
 BEGIN
-  BEGIN
-    PERFORM set_config('search_path', job.search_path, true);
-    EXECUTE count_times INTO undated, out_of_range;
-    IF NOT is_unique THEN
-      EXECUTE find_repeated INTO repeated;
-    END IF;
-    -- Restores the path and gives the locks back, since a database may have more tables than a
-    -- transaction can lock.
-    RAISE SQLSTATE 'TFEND';
-  EXCEPTION
-    WHEN SQLSTATE 'TFEND' THEN
-      NULL;
-    -- A date can lie past the last timestamp.
-    WHEN datetime_field_overflow THEN
-      out_of_range := 1;
-  END;
-
-  RETURN QUERY
-  SELECT 'null_value_not_allowed',
-         key.relation::text,
-         format('rows of %s whose time is NULL: %s', key.relation, undated),
-         'Fill in their times, or pass fallback_time.'
-  WHERE undated > 0 AND key.time_column IS NOT NULL
-  UNION ALL
-  SELECT 'datetime_field_overflow',
-         key.relation::text,
-         format('rows of %s whose time is out of range for a timeflake: %s',
-                key.relation, out_of_range),
-         'Correct their times, or fallback_time, to lie between the years 1970 and 10889.'
-  WHERE out_of_range > 0
-  UNION ALL
-  SELECT 'unique_violation',
-         key.relation::text,
-         format('%s.%I is not unique alone: %s occurs more than once',
-                key.relation, key.column_name, repeated),
-         'One old id can have only one new id. Give those rows different ids first, '
-         'or make the column a holder if its ids come from elsewhere.'
-  WHERE repeated IS NOT NULL;
-END $$;
-
--- An undo empties the map. A key that it left out would lose its way back.
-CREATE FUNCTION _timeflake_undo_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-  owners CONSTANT oid[] := @extschema@._timeflake_owners(job.tables);
-  key record;
-  query text;
-  has_new_ids boolean;
-BEGIN
-  FOR key IN
-    SELECT k.relation, k.column_name
-    FROM @extschema@._timeflake_uuid_keys(ARRAY(SELECT @extschema@._timeflake_user_tables())) AS k
-    WHERE (k.relation, k.column_name) NOT IN (SELECT * FROM unnest(job.changing))
-      AND @extschema@._timeflake_may_sample(k.relation::oid, owners)
-      AND @extschema@._timeflake_is_readable(job.existing_map::oid)
-  LOOP
-    query := format('SELECT true FROM %s t JOIN %s m ON m.new_id OPERATOR(pg_catalog.=) t.%I LIMIT 1',
-                    key.relation, job.existing_map, key.column_name);
-    BEGIN
-      PERFORM set_config('search_path', job.search_path, true);
-      EXECUTE query INTO has_new_ids;
-      RAISE SQLSTATE 'TFEND';
-    EXCEPTION WHEN SQLSTATE 'TFEND' THEN
-      RETURN QUERY
-      SELECT 'object_not_in_prerequisite_state',
-             key.relation::text,
-             format('%s.%I has new ids from the map, and would lose its old ones',
-                    key.relation, key.column_name),
-             'Add it to the sheet as a key.'
-      WHERE has_new_ids;
-    END;
-  END LOOP;
-END $$;
-
-CREATE FUNCTION _timeflake_row_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-  key @extschema@._timeflake_key;
-BEGIN
-  IF job.undo THEN
-    RETURN QUERY SELECT * FROM @extschema@._timeflake_undo_blockers(job);
+  IF NOT EXISTS (SELECT FROM unnest(job.sightings) AS s WHERE s.may_lack_times) THEN
     RETURN;
   END IF;
-  FOREACH key IN ARRAY job.keys LOOP
-    CONTINUE WHEN NOT @extschema@._timeflake_is_readable(key.relation::oid);
-    RETURN QUERY SELECT * FROM @extschema@._timeflake_key_row_blockers(job, key);
-  END LOOP;
+  RETURN QUERY
+  WITH faulty AS (
+    SELECT d.key_number, d.created_at IS NULL AS is_null, count(*) AS ids
+    FROM @extschema@._timeflake_dated_ids(job) AS d
+    WHERE @extschema@._timeflake_is_out_of_range(d.created_at) IS NOT FALSE
+    GROUP BY 1, 2
+  )
+  SELECT CASE WHEN is_null THEN 'null_value_not_allowed' ELSE 'datetime_field_overflow' END,
+         k.relation::text,
+         CASE WHEN NOT is_null
+                THEN format('rows of %s whose time is out of range for a timeflake: %s', k.relation, ids)
+              WHEN k.time_column IS NULL
+                THEN format('key %s.%I has no time column', k.relation, k.column_name)
+              ELSE format('rows of %s whose time is NULL: %s', k.relation, ids) END,
+         CASE WHEN is_null
+                THEN 'Give them a time column with their times (see "Times from an audit log" in '
+                     'docs/recipes.md), or pass fallback_time.'
+              ELSE 'Correct their times, or fallback_time, to lie between the years 1970 and 10889.' END
+  FROM faulty
+  JOIN unnest(job.keys) WITH ORDINALITY AS k ON k.ordinality = faulty.key_number
+  ORDER BY k.ordinality;
+END $$;
+
+CREATE FUNCTION _timeflake_repeat_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  job.keys := ARRAY(SELECT k FROM unnest(job.keys) AS k
+                    WHERE NOT job.undo AND NOT @extschema@._timeflake_is_unique(k));
+  RETURN QUERY
+  SELECT DISTINCT ON (k.ordinality)
+         'unique_violation',
+         @extschema@._timeflake_label(k.relation, k.column_name),
+         format('%s.%I is not unique alone: %s occurs more than once',
+                k.relation, k.column_name, repeated.id),
+         'One old id can have only one new id. Give those rows different ids first, '
+         'or make the column a holder if its ids come from elsewhere.'
+  FROM (SELECT r.key_number, r.id
+        FROM @extschema@._timeflake_judged_rows(job) AS r
+        WHERE r.is_old
+        GROUP BY 1, 2
+        HAVING count(*) > 1) AS repeated
+  JOIN unnest(job.keys) WITH ORDINALITY AS k ON k.ordinality = repeated.key_number;
 END $$;
 
 -- Rows get past a foreign key while its triggers are off. Then it cannot be added again.

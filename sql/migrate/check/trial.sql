@@ -4,13 +4,6 @@
 -- Only the mapped columns take their new values.
 CREATE FUNCTION _timeflake_trial_rows(relation regclass, mapped name[]) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-  join_id CONSTANT text := 'LEFT JOIN pairs %1$I ON %1$I.old_id OPERATOR(pg_catalog.=) t.%2$I';
-  join_ids CONSTANT text :=
-    'LEFT JOIN (SELECT s.tableoid, s.ctid, pg_catalog.jsonb_object_agg(held.spelling, m.new_id) new_id '
-    'FROM start s, %3$I._timeflake_ids_in(s.%2$I::text) held '
-    'JOIN pairs m ON m.old_id OPERATOR(pg_catalog.=) held.id GROUP BY 1, 2) %1$I '
-    'ON %1$I.tableoid OPERATOR(pg_catalog.=) t.tableoid AND %1$I.ctid OPERATOR(pg_catalog.=) t.ctid';
 BEGIN
   RETURN (
     SELECT format('SELECT tableoid, %s FROM (SELECT t.tableoid, %s FROM start t %s) t',
@@ -21,12 +14,14 @@ BEGIN
              END AS computed,
              CASE WHEN a.attname <> ALL (mapped) THEN format('t.%I', a.attname)
                   ELSE format('%s::%s AS %I',
-                              @extschema@._timeflake_new_value(a.attname, base_type, alias || '.new_id'),
+                              @extschema@._timeflake_new_value(a.attname, base_type, alias || '.old_id',
+                                                               alias || '.new_id'),
                               type_name, a.attname)
              END AS stored,
              CASE WHEN a.attname = ANY (mapped)
-                  THEN format(CASE base_type WHEN 'uuid'::regtype THEN join_id ELSE join_ids END,
-                              alias, a.attname, @extschema@._timeflake_schema())
+                  THEN @extschema@._timeflake_lookup('start'::text, a.attname,
+                                                     @extschema@._timeflake_type_class(base_type),
+                                                     'pairs'::text, alias)
              END AS lookup
       FROM pg_attribute a
       CROSS JOIN concat('m', a.attnum) AS alias
@@ -122,28 +117,21 @@ BEGIN
   THEN
     RETURN NULL;
   END IF;
-  RETURN format('WITH pairs AS MATERIALIZED (%s) %s',
-                concat_ws(' UNION ALL ',
-                          CASE WHEN NOT job.undo THEN @extschema@._timeflake_added_pairs(job) END,
-                          CASE WHEN job.existing_map IS NOT NULL
-                               THEN format('SELECT old_id, new_id FROM %s m',
-                                           @extschema@._timeflake_pairs(job))
-                          END),
-                trials);
+  RETURN format('WITH pairs AS MATERIALIZED (SELECT * FROM %I._timeflake_all_pairs($1)) %s',
+                @extschema@._timeflake_schema(), trials);
 END $$;
 
 -- The run itself enforces every rule but those that it sets aside.
 CREATE FUNCTION _timeflake_trial_blockers(job _timeflake_job, only_set_aside boolean)
   RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
-  -- The pairs have no index and no statistics.
-  SET enable_nestloop = off SET array_nulls = on AS $$
+  SET array_nulls = on AS $$
 DECLARE
   query CONSTANT text := @extschema@._timeflake_trial_query(job, only_set_aside);
 BEGIN
   IF query IS NOT NULL THEN
     PERFORM set_config('search_path', @extschema@._timeflake_reading_path(job), true);
-    RETURN QUERY EXECUTE query;
+    RETURN QUERY EXECUTE query USING job;
     RAISE SQLSTATE 'TFEND';
   END IF;
 EXCEPTION

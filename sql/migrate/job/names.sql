@@ -20,15 +20,13 @@ BEGIN
 END $$;
 
 -- The column of exactly this name, or else the only one that resembles it.
-CREATE FUNCTION _timeflake_find_column(relation regclass, wanted text, types regtype[])
-  RETURNS name
+CREATE FUNCTION _timeflake_find_column(relation regclass, wanted text) RETURNS name
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   names CONSTANT name[] := ARRAY(
     SELECT a.attname FROM pg_attribute a
     WHERE a.attrelid = relation AND a.attnum > 0 AND NOT a.attisdropped);
   matches name[] := ARRAY[wanted::name];
-  base_type regtype;
 BEGIN
   IF wanted <> ALL (names) THEN
     matches := ARRAY(SELECT each_name FROM unnest(names) AS each_name
@@ -43,16 +41,31 @@ BEGIN
       DETAIL = format('It could mean any of %s.', matches),
       HINT = 'Write the name in its exact letter case.';
   END IF;
-
-  base_type := @extschema@._timeflake_column_type(relation, matches[1]);
-  IF base_type <> ALL (types) THEN
-    RAISE datatype_mismatch USING
-      MESSAGE = format('column %s.%I has type %s', relation, matches[1], base_type),
-      HINT = coalesce(
-        CASE WHEN types = '{uuid}'::regtype[] THEN @extschema@._timeflake_key_advice(base_type) END,
-        format('Name a column of type %s.', array_to_string(types, ' or ')));
-  END IF;
   RETURN matches[1];
+END $$;
+
+-- The same, for a column that is to serve as a 'key', a 'holder' or a 'time'.
+CREATE FUNCTION _timeflake_column_for(purpose text, relation regclass, wanted text) RETURNS name
+  LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  column_name CONSTANT name := @extschema@._timeflake_find_column(relation, wanted);
+  base_type CONSTANT regtype := @extschema@._timeflake_column_type(relation, column_name);
+  advice CONSTANT text := CASE
+    WHEN purpose = 'key' AND base_type <> 'uuid'::regtype
+      THEN coalesce(@extschema@._timeflake_key_advice(base_type), 'Name a column of type uuid.')
+    WHEN purpose = 'holder' AND @extschema@._timeflake_type_class(base_type) IS NULL
+      THEN 'Name a column whose type can hold an id.'
+    WHEN purpose = 'time' AND base_type <> ALL (@extschema@._timeflake_time_types())
+      THEN format('Name a column of type %s.',
+                  array_to_string(@extschema@._timeflake_time_types(), ' or '))
+  END;
+BEGIN
+  IF advice IS NOT NULL THEN
+    RAISE datatype_mismatch USING
+      MESSAGE = format('column %s.%I has type %s', relation, column_name, base_type),
+      HINT = advice;
+  END IF;
+  RETURN column_name;
 END $$;
 
 CREATE FUNCTION _timeflake_check_table(relation regclass) RETURNS void
@@ -73,7 +86,7 @@ DECLARE
   advice text;
 BEGIN
   IF id_column IS NOT NULL THEN
-    RETURN @extschema@._timeflake_find_column(relation, id_column::text, '{uuid}'::regtype[]);
+    RETURN @extschema@._timeflake_column_for('key'::text, relation, id_column::text);
   END IF;
   SELECT coalesce(array_agg(a.attname) FILTER (WHERE base_type = 'uuid'::regtype), '{}'),
          CASE count(*) WHEN 1 THEN min(@extschema@._timeflake_key_advice(base_type)) END
@@ -90,13 +103,6 @@ BEGIN
                        'Or, for its primary key: ' || advice);
   END IF;
   RETURN in_primary_key[1];
-END $$;
-
-CREATE FUNCTION _timeflake_time_column(relation regclass, time_column name) RETURNS name
-  LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-  RETURN @extschema@._timeflake_find_column(relation, time_column::text,
-                                         '{timestamptz,timestamp,date}'::regtype[]);
 END $$;
 
 CREATE FUNCTION _timeflake_time_zone(time_zone text) RETURNS text

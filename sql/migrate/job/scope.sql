@@ -19,11 +19,21 @@ BEGIN
     SELECT c FROM unnest(changing) AS c);
 END $$;
 
+CREATE FUNCTION _timeflake_key_columns(job _timeflake_job) RETURNS _timeflake_column[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN ARRAY(SELECT (k.relation, k.column_name)::@extschema@._timeflake_column
+               FROM unnest(job.keys) AS k);
+END $$;
+
 CREATE FUNCTION _timeflake_scope(job _timeflake_job) RETURNS _timeflake_job
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  leaders @extschema@._timeflake_column[] := job.holders || ARRAY(
-    SELECT (k.relation, k.column_name)::@extschema@._timeflake_column FROM unnest(job.keys) AS k);
+  leaders @extschema@._timeflake_column[] := @extschema@._timeflake_key_columns(job) || ARRAY(
+    SELECT h
+    FROM unnest(job.holders) AS h
+    JOIN pg_class c ON c.oid = h.relation AND c.relkind <> 'm'
+    WHERE @extschema@._timeflake_is_changeable(@extschema@._timeflake_column_class(h.relation, h.column_name)));
 BEGIN
   IF cardinality(job.faults) > 0 THEN
     RETURN job;
@@ -35,6 +45,11 @@ BEGIN
   END LOOP;
   job.tables := ARRAY(SELECT DISTINCT c.relation::oid FROM unnest(job.changing) AS c ORDER BY 1);
   job.faults := ARRAY(SELECT @extschema@._timeflake_ownership_blockers(job.tables));
+  job.views := @extschema@._timeflake_in_refresh_order(ARRAY(
+    SELECT c.oid FROM pg_class c
+    WHERE c.relkind = 'm' AND c.relispopulated
+      AND c.oid IN (SELECT h.relation FROM unnest(job.holders) AS h)));
+  job.owners := @extschema@._timeflake_own_roles() || @extschema@._timeflake_owners(job.tables || job.views);
   job.existing_map := (
     SELECT c.oid::regclass
     FROM pg_class c
@@ -49,12 +64,12 @@ END $$;
 
 -- The changing columns, with their types.
 CREATE FUNCTION _timeflake_changes(job _timeflake_job)
-  RETURNS TABLE (relation regclass, column_name name, base_type regtype,
+  RETURNS TABLE (relation regclass, column_name name, base_type regtype, type_class text,
                  is_generated boolean, is_key boolean)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  SELECT c.relation, c.column_name, known.base_type, known.is_generated,
+  SELECT c.relation, c.column_name, known.base_type, known.type_class, known.generated <> '',
          k.relation IS NOT NULL
   FROM unnest(job.changing) AS c
   LEFT JOIN @extschema@._timeflake_columns(job.tables) AS known USING (relation, column_name)
@@ -69,31 +84,6 @@ BEGIN
   SELECT DISTINCT c.relation
   FROM unnest(job.changing) AS c
   JOIN @extschema@._timeflake_partition_keys() USING (relation, column_name);
-END $$;
-
--- The tables to name in UPDATEs, so that each row is reached once. A partitioned table stands for
--- its partitions, which lets rows move, unless one of those has more changing columns.
-CREATE FUNCTION _timeflake_targets(job _timeflake_job) RETURNS SETOF regclass
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-  RETURN QUERY
-  WITH widths AS MATERIALIZED (
-    SELECT c.relation, count(*) AS width
-    FROM unnest(job.changing) AS c
-    GROUP BY c.relation
-  ), lineage AS MATERIALIZED (
-    SELECT own.relation, above.relation AS ancestor, own.width = above.width AS is_alike
-    FROM widths own
-    CROSS JOIN pg_partition_ancestors(own.relation) AS ancestors
-    JOIN widths above ON above.relation = ancestors.relid AND above.relation <> own.relation
-  ), uneven AS (
-    SELECT ancestor FROM lineage WHERE NOT is_alike
-  )
-  SELECT relation FROM widths
-  EXCEPT
-  SELECT ancestor FROM uneven
-  EXCEPT
-  SELECT relation FROM lineage WHERE ancestor NOT IN (TABLE uneven);
 END $$;
 
 -- Each changing table, with the highest partitioned table within which its rows may move.
@@ -165,4 +155,28 @@ BEGIN
   WHERE c.conrelid = ANY (job.tables) AND c.contype = 'c';
   RETURN concat_ws(', ', 'pg_catalog', operator_schemas, nullif(btrim(job.search_path), ''),
                    'pg_temp');
+END $$;
+
+-- The tables to name in UPDATEs, so that each row is reached once. Rows move only in an UPDATE of
+-- their parent.
+CREATE FUNCTION _timeflake_targets(job _timeflake_job) RETURNS SETOF regclass
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT DISTINCT coalesce(r.moves_within, r.relation)
+  FROM @extschema@._timeflake_ranges(job) AS r
+  JOIN pg_class c ON c.oid = r.relation
+  WHERE c.relkind = 'r';
+END $$;
+
+-- The given columns, and all whose values come from theirs.
+CREATE FUNCTION _timeflake_derived(columns _timeflake_column[]) RETURNS SETOF _timeflake_column
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  followers CONSTANT @extschema@._timeflake_column[] := @extschema@._timeflake_followers(columns);
+BEGIN
+  RETURN QUERY
+  SELECT * FROM unnest(followers)
+  UNION
+  SELECT * FROM @extschema@._timeflake_generated_from(followers);
 END $$;

@@ -13,36 +13,37 @@ BEGIN
   RETURN QUERY EXECUTE query;
 END $$;
 
--- The column that a row names. Only a key has a time column.
+-- The column that a row names. Only a key has a time column, and a row to skip may have no column.
 CREATE FUNCTION _timeflake_entry_column(kind text, entry _timeflake_entry, search_path text)
   RETURNS _timeflake_key
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   relation CONSTANT regclass := @extschema@._timeflake_find_table(entry.relation, search_path);
+  relation_kind CONSTANT "char" := (SELECT c.relkind FROM pg_class c WHERE c.oid = relation);
 BEGIN
-  IF kind = 'skip' THEN
-    RETURN (relation, entry.column_name::name, NULL::name);
-  ELSIF (kind IN ('key', 'holder')) IS NOT TRUE THEN
+  IF (kind IN ('key', 'holder', 'undecided', 'skip')) IS NOT TRUE THEN
     RAISE invalid_parameter_value USING
       MESSAGE = 'the kind is unknown', HINT = 'Use key, holder or skip.';
+  ELSIF kind = 'skip' AND (relation_kind IS NULL OR nullif(btrim(entry.column_name), '') IS NULL) THEN
+    RETURN (relation, NULL::name, NULL::name);
+  ELSIF kind = 'skip' OR kind = 'holder' AND relation = 'pg_largeobject'::regclass THEN
+    RETURN (relation, @extschema@._timeflake_find_column(relation, entry.column_name), NULL::name);
+  ELSIF kind = 'key' OR relation_kind IS DISTINCT FROM 'm' THEN
+    PERFORM @extschema@._timeflake_check_table(relation);
   END IF;
 
-  PERFORM @extschema@._timeflake_check_table(relation);
   -- Before any message about a column, which would tell of another role's table.
   PERFORM @extschema@._timeflake_refuse(
     ARRAY(SELECT @extschema@._timeflake_ownership_blockers(ARRAY[relation::oid])));
   IF kind = 'key' THEN
     RETURN (relation,
             @extschema@._timeflake_key_column(relation, entry.column_name::name),
-            @extschema@._timeflake_time_column(relation, nullif(btrim(entry.time_column), '')::name));
+            @extschema@._timeflake_column_for('time'::text, relation, nullif(btrim(entry.time_column), '')));
   END IF;
-  RETURN (relation,
-          @extschema@._timeflake_find_column(relation, entry.column_name,
-                                             @extschema@._timeflake_holder_types()),
-          NULL::name);
+  RETURN (relation, @extschema@._timeflake_column_for('holder'::text, relation, entry.column_name), NULL::name);
 END $$;
 
--- Each row with its column, or else its fault. A row to skip may name what is gone.
+-- Each row with its column, or else its fault. A row to skip may name a table that is gone.
 CREATE FUNCTION _timeflake_resolve(job _timeflake_job, entries _timeflake_entry[])
   RETURNS TABLE (kind text, named _timeflake_key, fault _timeflake_finding)
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
@@ -62,7 +63,7 @@ BEGIN
       named := @extschema@._timeflake_entry_column(kind, entry, job.search_path);
     EXCEPTION WHEN syntax_error_or_access_rule_violation OR data_exception OR invalid_schema_name
                 OR feature_not_supported THEN
-      CONTINUE WHEN kind = 'skip';
+      CONTINUE WHEN kind = 'skip' AND SQLSTATE IN ('42P01', '3F000', '42501');
       -- Without a sheet, the row is an argument. A dry run lists a missing right all the same.
       IF job.sheet IS NULL AND SQLSTATE <> '42501' THEN
         RAISE;
@@ -79,7 +80,7 @@ BEGIN
   END LOOP;
 END $$;
 
--- Fills in a job's keys, holders, skipped columns and faults.
+-- Fills in a job's columns of each kind, and its faults.
 CREATE FUNCTION _timeflake_apply_sheet(job _timeflake_job, entries _timeflake_entry[])
   RETURNS _timeflake_job
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
@@ -104,6 +105,16 @@ BEGIN
     HAVING count(*) > 1 AND bool_or(kind <> 'skip')
     UNION ALL
     SELECT ('invalid_parameter_value',
+            @extschema@._timeflake_label((listed.target).relation, (listed.target).column_name),
+            format('sheet rows (skip, %1$s, ) and (%2$s, %1$s, %3$s) contradict each other',
+                   (listed.target).relation, listed.kind, (listed.target).column_name),
+            'A skip row with no column covers its table. Keep one of those rows.'
+           )::@extschema@._timeflake_finding
+    FROM sound listed
+    JOIN sound whole ON (whole.target).relation = (listed.target).relation
+    WHERE (whole.target).column_name IS NULL AND listed.kind <> 'skip'
+    UNION ALL
+    SELECT ('invalid_parameter_value',
             job.sheet::text,
             format('the sheet %s has no row of kind key', job.sheet),
             'List the columns whose rows get new ids.')::@extschema@._timeflake_finding
@@ -111,9 +122,10 @@ BEGIN
   )
   SELECT ARRAY(SELECT named FROM sound WHERE kind = 'key'),
          ARRAY(SELECT target FROM sound WHERE kind = 'holder'),
-         ARRAY(SELECT target FROM sound WHERE kind = 'skip'),
+         ARRAY(SELECT target FROM sound WHERE kind = 'skip' AND (target).relation IS NOT NULL),
+         ARRAY(SELECT target FROM sound WHERE kind = 'undecided'),
          ARRAY(SELECT fault FROM faults)
-  INTO job.keys, job.holders, job.skipped, job.faults;
+  INTO job.keys, job.holders, job.skipped, job.undecided, job.faults;
   RETURN job;
 END $$;
 

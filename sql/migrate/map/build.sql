@@ -8,26 +8,59 @@ BEGIN
           FROM unnest(job.keys) AS k);
 END $$;
 
-CREATE FUNCTION _timeflake_map_steps(job _timeflake_job) RETURNS text[]
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+-- A job as a constant, with no more than the pairs need.
+CREATE FUNCTION _timeflake_job_literal(job _timeflake_job) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET DateStyle = ISO AS $$
+BEGIN
+  job.holders := NULL;
+  job.skipped := NULL;
+  job.changing := NULL;
+  job.sightings := NULL;
+  IF cardinality(job.other_maps) = 0 THEN
+    job.tables := NULL;
+    job.written := NULL;
+  END IF;
+  RETURN format('%L::%I._timeflake_job', job, @extschema@._timeflake_schema());
+END $$;
+
+CREATE FUNCTION _timeflake_borrowing_steps(job _timeflake_job) RETURNS text[]
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   map CONSTANT text := @extschema@._timeflake_map(job);
-  steps text[] := ARRAY[
-    format('INSERT INTO %s (old_id, new_id) %s', map, @extschema@._timeflake_added_pairs(job))];
 BEGIN
-  IF job.undo THEN
-    steps := NULL;
-  ELSIF job.existing_map IS NULL THEN
+  IF NOT job.is_borrowing THEN
+    RETURN NULL;
+  END IF;
+  RETURN array_remove(ARRAY[
+    CASE WHEN NOT @extschema@._timeflake_has_borrowed(job.existing_map)
+         THEN format('ALTER TABLE %s ADD borrowed_for pg_catalog.text[]', map) END,
+    format('INSERT INTO %s AS m (old_id, new_id, borrowed_for) '
+           'SELECT * FROM %I._timeflake_borrowed_pairs(%s) '
+           'ON CONFLICT (old_id) DO UPDATE SET borrowed_for = ARRAY('
+           'SELECT pg_catalog.unnest(m.borrowed_for) UNION SELECT pg_catalog.unnest(excluded.borrowed_for))',
+           map, @extschema@._timeflake_schema(), @extschema@._timeflake_job_literal(job))], NULL);
+END $$;
+
+CREATE FUNCTION _timeflake_map_steps(job _timeflake_job) RETURNS text[]
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  map CONSTANT text := @extschema@._timeflake_map(job);
+  filling CONSTANT text := format(
+    'INSERT INTO %s (old_id, new_id) SELECT * FROM %I._timeflake_new_pairs(%s)',
+    map, @extschema@._timeflake_schema(), @extschema@._timeflake_job_literal(job));
+  steps text[];
+BEGIN
+  IF job.existing_map IS NULL THEN
     -- Indexes are quicker to build than to fill.
     steps := ARRAY[
       format('CREATE TABLE %s (old_id pg_catalog.uuid NOT NULL, new_id pg_catalog.uuid)', map),
       format('COMMENT ON TABLE %s IS %L', map, job.map_marker)]
       || @extschema@._timeflake_map_guards(job)
-      || steps
+      || filling
       || format('ALTER TABLE %s ADD PRIMARY KEY (old_id), ADD UNIQUE (new_id)', map);
-  ELSIF NOT @extschema@._timeflake_is_keys_own_map(job) THEN
+  ELSIF NOT job.undo THEN
     -- Its readers must not gain the ids of further keys.
-    steps := @extschema@._timeflake_map_guards(job) || steps;
+    steps := @extschema@._timeflake_map_guards(job) || filling;
   END IF;
-  RETURN steps || ('ANALYZE ' || map);
+  RETURN steps || @extschema@._timeflake_borrowing_steps(job) || ('ANALYZE ' || map);
 END $$;

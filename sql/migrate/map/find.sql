@@ -6,15 +6,6 @@ BEGIN
   RETURN format('%I.%I', job.map_schema, job.map_name);
 END $$;
 
--- The map as a table of old_id and new_id, in the direction of the job.
-CREATE FUNCTION _timeflake_pairs(job _timeflake_job) RETURNS text
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-  RETURN format(CASE WHEN job.undo THEN '(SELECT new_id AS old_id, old_id AS new_id FROM %s)'
-                     ELSE '%s' END,
-                @extschema@._timeflake_map(job));
-END $$;
-
 -- The comment of a map that timeflake_rekey_all made. Stored in users' databases: never change it.
 CREATE FUNCTION _timeflake_shared_marker() RETURNS text
   IMMUTABLE PARALLEL SAFE
@@ -36,29 +27,55 @@ BEGIN
   ORDER BY map;
 END $$;
 
+-- The maps that a job respects besides its own, unless the sheet says to skip them.
 CREATE FUNCTION _timeflake_other_maps(job _timeflake_job) RETURNS regclass[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN ARRAY(
     SELECT map FROM @extschema@._timeflake_trusted_maps(job) AS map
-    WHERE map IS DISTINCT FROM job.existing_map AND @extschema@._timeflake_is_readable(map::oid));
+    WHERE map IS DISTINCT FROM job.existing_map
+      AND map NOT IN (SELECT s.relation FROM unnest(job.skipped) AS s)
+      AND @extschema@._timeflake_is_readable(map::oid));
 END $$;
 
--- The job's own map, if it exists, and the others that it respects.
-CREATE FUNCTION _timeflake_maps(job _timeflake_job) RETURNS regclass[]
+-- Format 2 has a third column, from the first time that a pair is taken over from another map.
+-- It lists the columns that took that pair, so that an undo reverts no others.
+CREATE FUNCTION _timeflake_has_borrowed(map regclass) RETURNS boolean
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN array_remove(job.existing_map || job.other_maps, NULL);
+  RETURN EXISTS (SELECT FROM pg_attribute a WHERE (a.attrelid, a.attname) = (map, 'borrowed_for'));
 END $$;
 
--- The same before the locks, when row security may still hide the job's own.
-CREATE FUNCTION _timeflake_readable_maps(job _timeflake_job) RETURNS regclass[]
+-- A column as that list names it.
+CREATE FUNCTION _timeflake_borrower(relation regclass, column_name name) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  IF @extschema@._timeflake_is_readable(job.existing_map::oid) THEN
-    RETURN @extschema@._timeflake_maps(job);
-  END IF;
-  RETURN job.other_maps;
+  RETURN @extschema@._timeflake_label(coalesce(pg_partition_root(relation), relation), column_name);
+END $$;
+
+-- The pairs in the maps that a job respects, in its direction. Earlier releases replaced sentinels
+-- too, and only an undo heeds that. Before the locks, row security may hide the job's own map.
+CREATE FUNCTION _timeflake_stored_pairs(job _timeflake_job)
+  RETURNS TABLE (old_id uuid, new_id uuid, is_own boolean, is_borrowed boolean)
+  LANGUAGE plpgsql VOLATILE ROWS 10000 SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  map regclass;
+  query text;
+BEGIN
+  FOREACH map IN ARRAY job.existing_map || CASE WHEN NOT job.undo THEN job.other_maps END LOOP
+    CONTINUE WHEN @extschema@._timeflake_is_readable(map::oid) IS NOT TRUE;
+    query := format(
+      CASE WHEN job.undo THEN 'SELECT new_id, old_id, $1, %s FROM %s'
+           ELSE 'SELECT old_id, new_id, $1, %s FROM %s WHERE NOT %I._timeflake_is_sentinel(old_id)' END,
+      CASE WHEN @extschema@._timeflake_has_borrowed(map) THEN 'borrowed_for IS NOT NULL' ELSE 'false' END,
+      map, @extschema@._timeflake_schema());
+    BEGIN
+      RETURN QUERY EXECUTE query USING map IS NOT DISTINCT FROM job.existing_map;
+      RAISE SQLSTATE 'TFEND';
+    EXCEPTION WHEN SQLSTATE 'TFEND' THEN
+      NULL;
+    END;
+  END LOOP;
 END $$;
 
 -- Whether the existing map was made for the job's one key alone. 0.1.0 quoted every name in
@@ -82,19 +99,4 @@ BEGIN
   RETURN @extschema@._timeflake_is_keys_own_map(job)
       OR starts_with(marker, 'timeflake map of ')
          AND @extschema@._timeflake_shared_marker() IN (marker, job.map_marker);
-END $$;
-
--- A condition: one of the maps has the id in its column old_id or new_id.
-CREATE FUNCTION _timeflake_in_maps(maps regclass[], side name, alias name, id_column name)
-  RETURNS text
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-  IF cardinality(maps) = 0 THEN
-    RETURN 'false';
-  END IF;
-  RETURN (
-    SELECT format('EXISTS (SELECT 1 FROM (%s) m WHERE m.id OPERATOR(pg_catalog.=) %I.%I)',
-                  string_agg(format('SELECT %I AS id FROM %s', side, map), ' UNION ALL '),
-                  alias, id_column)
-    FROM unnest(maps) AS map);
 END $$;

@@ -3,7 +3,7 @@
 CREATE FUNCTION _timeflake_tables_to_lock(job _timeflake_job) RETURNS oid[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN array_remove(job.tables || job.existing_map::oid, NULL);
+  RETURN array_remove(job.tables || job.views || job.existing_map::oid, NULL);
 END $$;
 
 -- Two rekeys at once could give one old id two new ones, even with no table in common.

@@ -5,7 +5,6 @@ CREATE FUNCTION _timeflake_run(job _timeflake_job)
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
   SET lock_timeout = 0 SET jit = off AS $$
 DECLARE
-  remark text;
   before text[];
 BEGIN
   PERFORM set_config('lock_timeout', @extschema@._timeflake_timeout_ms(job.lock_wait), true);
@@ -14,19 +13,18 @@ BEGIN
   -- 1. Refuse what the catalogs show, before anyone is held up.
   job := @extschema@._timeflake_scope(job);
   PERFORM @extschema@._timeflake_refuse(ARRAY(SELECT @extschema@._timeflake_blockers(job)));
-  FOR remark IN SELECT @extschema@._timeflake_warnings(job) LOOP
-    RAISE WARNING '%', remark;
-  END LOOP;
 
   -- 2. Lock. The schema may have changed during the wait.
   job := @extschema@._timeflake_lock(job);
   PERFORM @extschema@._timeflake_refuse(ARRAY(SELECT @extschema@._timeflake_blockers(job)));
   before := @extschema@._timeflake_state(job.tables);
 
-  -- 3. Refuse what the rows show.
+  -- 3. Read every row, and refuse what that shows.
   PERFORM @extschema@._timeflake_lift_row_security(job);
+  job := @extschema@._timeflake_look(job);
   PERFORM @extschema@._timeflake_refuse(ARRAY(SELECT @extschema@._timeflake_row_blockers(job)));
   PERFORM @extschema@._timeflake_refuse(ARRAY(SELECT @extschema@._timeflake_trial_blockers(job, true)));
+  PERFORM @extschema@._timeflake_warn(ARRAY(SELECT @extschema@._timeflake_warnings(job)));
 
   -- 4. Make the map, set aside what is in the way, update, and put it back.
   RETURN QUERY SELECT * FROM @extschema@._timeflake_execute(job);

@@ -1,137 +1,177 @@
--- Finds the columns that hold a job's ids without a foreign key.
+-- The scan: counts the old ids in every row. The survey, the dry run, the run and the undo all use it.
 
--- The users' own tables: no partitions, no maps, and none of the system's or an extension's.
-CREATE FUNCTION _timeflake_user_tables() RETURNS SETOF oid
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-  RETURN QUERY
-  WITH members AS MATERIALIZED (
-    SELECT d.classid, d.objid FROM pg_depend d WHERE d.deptype = 'e'
-  )
-  SELECT c.oid
-  FROM pg_class c
-  JOIN pg_namespace n ON n.oid = c.relnamespace
-  WHERE c.relkind IN ('r', 'p', 'f')
-    AND NOT c.relispartition
-    AND n.nspname !~ '^(pg_|information_schema$)'
-    AND ('pg_class'::regclass::oid, c.oid) NOT IN (TABLE members)
-    AND ('pg_namespace'::regclass::oid, n.oid) NOT IN (TABLE members)
-    AND c.oid NOT IN (SELECT @extschema@._timeflake_all_maps()::oid);
-END $$;
+CREATE FUNCTION _timeflake_busy() RETURNS text
+  IMMUTABLE PARALLEL SAFE
+  RETURN 'another session has locked or changed it'::text;
 
--- The columns whose type could hold an id. A parent's column stands for its children's.
-CREATE FUNCTION _timeflake_suspects(tables oid[]) RETURNS SETOF _timeflake_column
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-  RETURN QUERY
-  SELECT c.relation, c.column_name
-  FROM @extschema@._timeflake_columns(tables) AS c
-  JOIN pg_type base ON base.oid = c.base_type
-  JOIN pg_type t ON t.oid = CASE base.typcategory WHEN 'A' THEN base.typelem ELSE base.oid END
-  WHERE NOT c.is_generated
-    AND NOT c.is_inherited
-    AND (t.typcategory = 'S' OR t.oid = ANY ('{uuid,json,jsonb,xml,bytea}'::regtype[]));
-END $$;
-
--- A query for those ids in the array $1 that a readable key has or had, and whether each is old.
-CREATE FUNCTION _timeflake_known_ids(job _timeflake_job) RETURNS text
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+-- One pass over a table, which counts its rows and spares most columns a closer look.
+CREATE FUNCTION _timeflake_census(job _timeflake_job, stored_in regclass, columns name[],
+                                  type_classes text[],
+                                  OUT all_rows bigint, OUT all_values bigint[],
+                                  OUT are_promising boolean[], OUT obstacle text)
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  given CONSTANT text := 'pg_catalog.unnest($1) s (id)';
-  -- A survey has no map of its own, and reports the old ids of all.
-  is_survey CONSTANT boolean := job.map_name IS NULL;
-  whole_maps CONSTANT regclass[] := ARRAY(
-    SELECT map FROM unnest(@extschema@._timeflake_readable_maps(job)) AS map
-    WHERE is_survey OR map = job.existing_map);
-  -- Going back, the ids to change are those that the map gave out.
-  side CONSTANT name := CASE WHEN job.undo THEN 'new_id' ELSE 'old_id' END;
-  keys CONSTANT text := (
-    SELECT string_agg(@extschema@._timeflake_key_rows(k, job.time_zone), ' UNION ALL ')
-    FROM unnest(job.keys) AS k
-    WHERE @extschema@._timeflake_is_readable(k.relation::oid));
-  known text := format('SELECT s.id, true FROM %s WHERE %s', given,
-                       @extschema@._timeflake_in_maps(whole_maps, side, 's'::name, 'id'::name));
+  query text;
 BEGIN
-  IF job.undo OR keys IS NULL THEN
-    RETURN known;
+  IF stored_in = 'pg_largeobject'::regclass THEN
+    SELECT count(*), ARRAY[count(*)], ARRAY[true],
+           CASE WHEN NOT bool_and(o.is_readable) THEN 'you lack the right to some large objects' END
+    INTO all_rows, all_values, are_promising, obstacle
+    FROM @extschema@._timeflake_large_objects() AS o;
+    RETURN;
   END IF;
-  known := known || format(
-    ' UNION ALL SELECT k.id, %s FROM %s JOIN (%s) k ON k.id OPERATOR(pg_catalog.=) s.id',
-    @extschema@._timeflake_will_change(job), given, keys);
-  IF is_survey OR cardinality(job.other_maps) = 0 THEN
-    RETURN known;
+  obstacle := coalesce(@extschema@._timeflake_obstacle(pg_partition_root(stored_in)::oid, job.owners),
+                       @extschema@._timeflake_obstacle(stored_in::oid, job.owners));
+  IF obstacle IS NOT NULL THEN
+    RETURN;
   END IF;
-  -- Of other maps, a run takes over only what they gave to its own keys.
-  RETURN known || format(
-    ' UNION ALL SELECT s.id, true FROM %s JOIN (%s) o ON o.old_id OPERATOR(pg_catalog.=) s.id '
-    'JOIN (%s) k ON k.id OPERATOR(pg_catalog.=) o.new_id',
-    given, @extschema@._timeflake_other_pairs(job), keys);
-END $$;
 
--- Those of the ids that a key or a map has, and whether each is old. If the keys could not be
--- read, that is NULL for every id.
-CREATE FUNCTION _timeflake_recognize(job _timeflake_job, ids uuid[])
-  RETURNS TABLE (id uuid, is_old boolean)
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
-DECLARE
-  query CONSTANT text := @extschema@._timeflake_known_ids(job);
-BEGIN
+  SELECT format(
+           'SELECT pg_catalog.count(*), ARRAY[%s], ARRAY[%s] FROM ONLY %s t',
+           string_agg(format('pg_catalog.count(t.%I)', column_name), ', '),
+           string_agg(format(
+             CASE type_class
+               WHEN 'string'
+                 THEN 'pg_catalog.bool_or(%2$I._timeflake_may_hold_ids(t.%1$I::pg_catalog.text))'
+               ELSE 'pg_catalog.count(t.%1$I) OPERATOR(pg_catalog.>) 0'
+             END, column_name, @extschema@._timeflake_schema()), ', '),
+           stored_in)
+  INTO query
+  FROM unnest(columns, type_classes) AS c (column_name, type_class);
   PERFORM set_config('search_path', job.search_path, true);
-  RETURN QUERY EXECUTE query USING ids;
+  EXECUTE query INTO all_rows, all_values, are_promising;
   RAISE SQLSTATE 'TFEND';
 EXCEPTION
   WHEN SQLSTATE 'TFEND' THEN
     RETURN;
-  WHEN lock_not_available OR out_of_memory THEN
-    RETURN QUERY SELECT unnest(ids), NULL::boolean;
+  WHEN lock_not_available OR transaction_rollback OR syntax_error_or_access_rule_violation THEN
+    obstacle := @extschema@._timeflake_busy();
 END $$;
 
--- What samples show of the columns. A column with nothing like an id is left out.
-CREATE FUNCTION _timeflake_sightings(job _timeflake_job, suspects _timeflake_column[], owners oid[])
-  RETURNS TABLE (relation regclass, column_name name,
-                 holds_ids boolean, old_share numeric, is_unread boolean)
+-- For each key by its negative number, and each place by its number: what it holds.
+CREATE FUNCTION _timeflake_tally(job _timeflake_job, places _timeflake_place[])
+  RETURNS TABLE (number integer, old_values bigint, own_values bigint, has_new_ids boolean,
+                 names_files boolean, may_lack_times boolean, has_failed boolean)
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-  ids_at_once CONSTANT bigint := pg_size_bytes(current_setting('work_mem')) / 32;
 BEGIN
   RETURN QUERY
-  WITH tables AS MATERIALIZED (
-    SELECT s.relation,
-           array_agg(s.column_name) AS columns,
-           CASE WHEN @extschema@._timeflake_may_sample(s.relation::oid, owners) THEN
-             @extschema@._timeflake_promising(s.relation, array_agg(s.column_name), job.search_path)
-           END AS promising
-    FROM unnest(suspects) AS s
-    GROUP BY s.relation
-  ), sampled AS MATERIALIZED (
-    SELECT t.relation, each_name, s.value_number, s.weight, s.id
-    FROM tables t,
-         unnest(t.promising) AS each_name,
-         @extschema@._timeflake_sampled_ids(t.relation, each_name, job.search_path) AS s
+  WITH judged AS MATERIALIZED (
+    SELECT * FROM @extschema@._timeflake_judged_rows(job)
+  ), stored AS MATERIALIZED (
+    SELECT * FROM @extschema@._timeflake_stored_pairs(job) AS p WHERE NOT (job.undo AND p.is_borrowed)
+  ), old AS NOT MATERIALIZED (
+    SELECT id FROM judged WHERE is_old
     UNION ALL
-    SELECT t.relation, each_name, NULL, NULL, NULL
-    FROM tables t, unnest(t.columns) AS each_name
-    WHERE t.promising IS NULL
-  ), batches AS (
-    SELECT array_agg(numbered.id) AS ids
-    FROM (SELECT s.id, row_number() OVER () AS number
-          FROM sampled s WHERE s.id IS NOT NULL GROUP BY s.id) AS numbered
-    GROUP BY numbered.number / ids_at_once
-  ), known AS MATERIALIZED (
-    SELECT r.id, r.is_old FROM batches, @extschema@._timeflake_recognize(job, batches.ids) AS r
+    SELECT old_id FROM stored
+  ), sought AS (
+    SELECT id, 'own' AS tie FROM judged WHERE is_old
+    UNION ALL
+    SELECT old_id, CASE WHEN is_own THEN 'own' ELSE 'other' END FROM stored
+    UNION ALL
+    -- What another map gave to the job's keys.
+    SELECT old_id, 'own' FROM stored
+    WHERE job.map_name IS NOT NULL AND NOT is_own AND new_id IN (SELECT id FROM judged WHERE NOT is_old)
+    UNION ALL
+    SELECT new_id, 'new' FROM stored
+  ), held AS MATERIALIZED (
+    SELECT * FROM @extschema@._timeflake_held_ids(job, places)
+  ), found_ids AS (
+    SELECT h.place_number, h.address, h.is_file, s.tie
+    FROM (SELECT place_number, address, id, false AS is_file FROM held
+          UNION ALL
+          SELECT place_number, address, file_id, true FROM held WHERE file_id IS NOT NULL) AS h
+    JOIN sought s USING (id)
   ), by_value AS (
-    SELECT s.relation, s.each_name, s.weight,
-           bool_or(known.is_old IS NOT NULL) AS has_id,
-           bool_or(known.is_old) AS has_old_id,
-           bool_or(s.id IS NULL OR known.id IS NOT NULL AND known.is_old IS NULL) AS unread
-    FROM sampled s
-    LEFT JOIN known ON known.id = s.id
-    GROUP BY s.relation, s.each_name, s.value_number, s.weight
+    SELECT place_number,
+           bool_or(tie <> 'new') AS is_old, bool_or(tie = 'own') AS is_own,
+           bool_or(tie = 'new') AS is_new, bool_or(tie <> 'new' AND is_file) AS is_file
+    FROM found_ids
+    GROUP BY place_number, address
+  ), changing_rows AS (
+    SELECT key_number,
+           @extschema@._timeflake_is_out_of_range(coalesce(own_time, job.fallback_time)) IS NOT FALSE
+             AS lacks_time
+    FROM judged
+    WHERE is_old
+    UNION ALL
+    -- An id that seems to fit may be old in another key or in a map.
+    SELECT key_number, false
+    FROM judged
+    WHERE NOT is_old AND id IN (SELECT id FROM old WHERE NOT @extschema@._timeflake_is_far(id))
   )
-  SELECT v.relation, v.each_name,
-         bool_or(v.has_id),
-         coalesce(sum(v.weight) FILTER (WHERE v.has_old_id), 0),
-         bool_or(v.unread)
-  FROM by_value v
-  GROUP BY v.relation, v.each_name;
+  SELECT place_number, count(*) FILTER (WHERE is_old), count(*) FILTER (WHERE is_own),
+         bool_or(is_new), bool_or(is_file), false, false
+  FROM by_value
+  GROUP BY place_number
+  UNION ALL
+  SELECT -key_number, count(*), count(*), false, false, bool_or(lacks_time), false
+  FROM changing_rows
+  GROUP BY key_number
+  UNION ALL
+  SELECT failed, 0, 0, false, false, false, true
+  FROM (SELECT place_number FROM held WHERE address IS NULL
+        UNION ALL
+        SELECT -key_number FROM judged WHERE id IS NULL) AS failures (failed);
+END $$;
+
+-- A sighting for each place, and one for the old ids of each key as a whole.
+CREATE FUNCTION _timeflake_scan(job _timeflake_job, places _timeflake_place[])
+  RETURNS _timeflake_sighting[]
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  counted @extschema@._timeflake_sighting[];
+  promising @extschema@._timeflake_place[];
+  sightings @extschema@._timeflake_sighting[];
+BEGIN
+  job.is_looking := true;
+  WITH tables AS MATERIALIZED (
+    SELECT t.*, census.*
+    FROM (SELECT p.stored_in, array_agg(p.relation) AS relations, array_agg(p.column_name) AS columns,
+                 array_agg(p.type_class) AS type_classes
+          FROM unnest(places) AS p
+          GROUP BY p.stored_in) AS t,
+         @extschema@._timeflake_census(job, t.stored_in, t.columns, t.type_classes) AS census
+  ), keys AS MATERIALIZED (
+    -- Going back, a key is a holder like any other.
+    SELECT k.relation, k.column_name FROM unnest(job.keys) AS k WHERE NOT job.undo
+  )
+  SELECT array_agg((c.relation, c.column_name, t.stored_in, t.all_rows, c.all_values,
+                    0, 0, false, false, false, t.obstacle)::@extschema@._timeflake_sighting),
+         array_agg((c.relation, c.column_name, t.stored_in, c.type_class)::@extschema@._timeflake_place)
+           FILTER (WHERE c.is_promising AND keys.relation IS NULL)
+  INTO counted, promising
+  FROM tables t
+  CROSS JOIN unnest(t.relations, t.columns, t.type_classes, t.all_values, t.are_promising)
+    AS c (relation, column_name, type_class, all_values, is_promising)
+  LEFT JOIN keys ON (keys.relation, keys.column_name) = (c.relation, c.column_name);
+
+  sightings := ARRAY(
+    WITH numbered AS (
+      SELECT p.ordinality AS number, p.relation, p.column_name, p.stored_in
+      FROM unnest(promising) WITH ORDINALITY AS p
+      UNION ALL
+      SELECT -k.ordinality, k.relation, k.column_name, k.relation
+      FROM unnest(job.keys) WITH ORDINALITY AS k
+    ), parts AS (
+      SELECT * FROM unnest(counted)
+      UNION ALL
+      SELECT n.relation, n.column_name, n.stored_in, 0, 0, t.old_values, t.own_values, t.has_new_ids,
+             t.names_files, t.may_lack_times, CASE WHEN t.has_failed THEN @extschema@._timeflake_busy() END
+      FROM @extschema@._timeflake_tally(job, coalesce(promising, '{}')) AS t
+      JOIN numbered n USING (number)
+      UNION ALL
+      SELECT k.relation, k.column_name, k.relation, 0, 0, 0, 0, false, false, false,
+             @extschema@._timeflake_family_obstacle(k.relation::oid, job.owners)
+      FROM unnest(job.keys) AS k
+    )
+    SELECT (relation, column_name, stored_in, sum(all_rows), sum(all_values), sum(old_values),
+            sum(own_values), bool_or(has_new_ids), bool_or(names_files), bool_or(may_lack_times),
+            min(obstacle))::@extschema@._timeflake_sighting
+    FROM parts
+    GROUP BY relation, column_name, stored_in
+    ORDER BY relation::text COLLATE "C", column_name);
+
+  -- A table that was dropped meanwhile holds nothing.
+  RETURN ARRAY(SELECT s FROM unnest(sightings) AS s
+               WHERE EXISTS (SELECT FROM pg_class c WHERE c.oid = s.stored_in));
 END $$;

@@ -1,115 +1,171 @@
 -- Lists the columns that a migration of the whole database would touch.
 
--- The tables to survey. It tells the caller whose tables it leaves out.
-CREATE FUNCTION _timeflake_surveyed_tables(schemas name[], owners oid[]) RETURNS oid[]
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+-- A job that only looks, at the caller's own tables.
+CREATE FUNCTION _timeflake_survey_job(search_path text) RETURNS _timeflake_job
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  job @extschema@._timeflake_job := @extschema@._timeflake_new_job(
+    NULL::timestamptz, NULL::text, NULL::text, interval '0', search_path);
+BEGIN
+  job.owners := @extschema@._timeflake_own_roles();
+  job.is_looking := true;
+  RETURN job;
+END $$;
+
+CREATE FUNCTION _timeflake_surveyed_tables(schemas name[]) RETURNS oid[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   schema_ids CONSTANT oid[] := ARRAY(
     SELECT @extschema@._timeflake_find_schema(wanted) FROM unnest(schemas) AS wanted);
-  tables oid[];
-  left_out text;
 BEGIN
-  SELECT array_agg(c.oid) FILTER (WHERE c.relowner = ANY (owners)),
-         string_agg(DISTINCT c.relowner::regrole::text, ', ')
-           FILTER (WHERE c.relowner <> ALL (owners))
-  INTO tables, left_out
-  FROM @extschema@._timeflake_user_tables() AS table_id
-  JOIN pg_class c ON c.oid = table_id
-  WHERE schemas IS NULL OR c.relnamespace = ANY (schema_ids);
-  IF left_out IS NOT NULL THEN
-    RAISE NOTICE 'the tables of these owners were left out: %', left_out
-      USING HINT = 'Use SET ROLE to survey as one of them, or as a role that they are granted to.';
-  END IF;
-  RETURN tables;
+  RETURN ARRAY(SELECT c.oid
+               FROM @extschema@._timeflake_user_tables() AS table_id
+               JOIN pg_class c ON c.oid = table_id
+               WHERE schemas IS NULL OR c.relnamespace = ANY (schema_ids));
 END $$;
 
--- What the survey says of the columns that are neither keys nor follow one.
-CREATE FUNCTION _timeflake_survey_others(job _timeflake_job, others _timeflake_column[], owners oid[])
-  RETURNS TABLE (kind text, relation regclass, column_name name, old_share numeric, note text)
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+-- The tables that could not be read. A partitioned one stands for its partitions if none could.
+CREATE FUNCTION _timeflake_unread(sightings _timeflake_sighting[])
+  RETURNS TABLE (relation regclass, obstacle text)
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  WITH facts AS (
-    SELECT o.relation, o.column_name, base_type, s.holds_ids, s.is_unread,
-           CASE WHEN s.is_unread AND s.old_share = 0 THEN NULL ELSE coalesce(s.old_share, 0) END
-             AS share,
-           c.relkind = 'f' AS is_foreign,
-           base_type = ANY ('{uuid,uuid[]}'::regtype[]) AS is_uuid,
-           s.relation IS NOT NULL AND EXISTS (
-             SELECT FROM pg_constraint p
-             JOIN pg_attribute a ON a.attrelid = p.conrelid AND p.conkey = ARRAY[a.attnum]
-             WHERE (p.conrelid, p.contype, a.attname) = (o.relation, 'p', o.column_name))
-               AS is_own_key
-    FROM unnest(others) AS o
-    JOIN pg_class c ON c.oid = o.relation
-    CROSS JOIN @extschema@._timeflake_column_type(o.relation, o.column_name) AS base_type
-    LEFT JOIN @extschema@._timeflake_sightings(job, others, owners) AS s
-      ON (s.relation, s.column_name) = (o.relation, o.column_name)
-  ), judged AS (
-    SELECT f.*,
-           CASE WHEN is_foreign
-                  THEN 'A foreign table. Update it from the map, on its own server.'
-                WHEN is_own_key AND NOT is_uuid AND NOT holds_ids
-                  THEN concat_ws(' ', 'A primary key that is no uuid.',
-                                 @extschema@._timeflake_key_advice(base_type))
-                WHEN base_type <> ALL (@extschema@._timeflake_holder_types())
-                  THEN format('Ids in %s cannot follow. Convert the column to text, or update it '
-                              'from the map.', base_type)
-           END AS way_out
-    FROM facts f
-    WHERE is_uuid OR NOT is_foreign AND (holds_ids OR is_unread OR is_own_key)
+  WITH tables AS (
+    SELECT s.stored_in, pg_partition_root(s.stored_in) AS root, min(s.obstacle) AS reason
+    FROM unnest(sightings) AS s
+    JOIN pg_class c ON c.oid = s.stored_in AND c.relkind <> 'p'
+    GROUP BY s.stored_in
+  ), named AS (
+    SELECT CASE WHEN root IS NOT NULL AND bool_and(reason IS NOT NULL) OVER (PARTITION BY root)
+                THEN root ELSE stored_in END AS subject,
+           reason
+    FROM tables
   )
-  SELECT CASE WHEN way_out IS NULL THEN 'holder' ELSE 'skip' END,
-         j.relation, j.column_name, j.share,
-         coalesce(way_out,
-                  CASE WHEN is_unread
-                       THEN 'Row security, a lock or a large value kept it from being sampled.' END)
-  FROM judged j;
+  SELECT subject, min(reason) FROM named WHERE reason IS NOT NULL GROUP BY subject ORDER BY 1;
+END $$;
+
+-- The columns that belong on a sheet: those with ids of a key or a map, and those of type uuid,
+-- which may get some before the run. A column that follows another is left to that one.
+CREATE FUNCTION _timeflake_listed(sightings _timeflake_sighting[]) RETURNS SETOF _timeflake_column
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  with_old_ids CONSTANT @extschema@._timeflake_column[] := ARRAY(
+    SELECT DISTINCT (s.relation, s.column_name)::@extschema@._timeflake_column
+    FROM unnest(sightings) AS s
+    WHERE s.old_values > 0);
+BEGIN
+  RETURN QUERY
+  WITH following AS MATERIALIZED (
+    SELECT * FROM @extschema@._timeflake_referencing()
+    UNION
+    SELECT a.attrelid::regclass, a.attname FROM pg_attribute a WHERE a.attgenerated <> ''
+  ), covered AS (
+    SELECT * FROM @extschema@._timeflake_generated_from(@extschema@._timeflake_followers(with_old_ids))
+    UNION
+    SELECT * FROM @extschema@._timeflake_derived(ARRAY(
+      SELECT c FROM unnest(with_old_ids) AS c
+      WHERE (c.relation, c.column_name) NOT IN (TABLE following)))
+  )
+  (SELECT * FROM unnest(with_old_ids) EXCEPT (TABLE following INTERSECT TABLE covered))
+  UNION
+  (SELECT s.relation, s.column_name
+   FROM unnest(sightings) AS s
+   JOIN pg_class c ON c.oid = s.relation
+   WHERE s.has_new_ids
+      OR c.relkind <> 'm'
+         AND @extschema@._timeflake_column_type(s.relation, s.column_name) = ANY ('{uuid,uuid[]}'::regtype[])
+   EXCEPT
+   TABLE following);
+END $$;
+
+-- What to do with a column that is no key, and why.
+CREATE FUNCTION _timeflake_proposal(relation regclass, column_name name, has_old_ids boolean,
+                                    names_files boolean, OUT kind text, OUT note text)
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  base_type CONSTANT regtype := @extschema@._timeflake_column_type(relation, column_name);
+  type_class CONSTANT text := @extschema@._timeflake_type_class(base_type);
+  sounds_like_files CONSTANT boolean := type_class = 'string'
+    AND lower(replace(column_name::text, '_', '')) ~ '(file|storage|object|blob|s3)(name|path|key)';
+BEGIN
+  kind := 'holder';
+  IF (SELECT c.relkind FROM pg_class c WHERE c.oid = relation) = 'm' THEN
+    note := 'A materialized view. The run refreshes it.';
+  ELSIF NOT @extschema@._timeflake_is_changeable(type_class) THEN
+    note := format('A rekey cannot change ids in %s. Make it skip, and update it from the map.',
+                   CASE relation WHEN 'pg_largeobject'::regclass THEN 'large objects'
+                                 ELSE base_type::text END);
+  ELSIF names_files OR has_old_ids AND sounds_like_files THEN
+    kind := 'undecided';
+    note := 'Its ids name stored files. Make it skip, or make it a holder and rename the files.';
+  END IF;
 END $$;
 
 CREATE FUNCTION _timeflake_survey(schemas name[], search_path text)
   RETURNS TABLE (kind text, relation regclass, column_name name, time_column name,
                  estimated_rows bigint, old_share real, note text)
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
-  SET jit = off AS $$
+  SET lock_timeout = '100ms' SET jit = off AS $$
 DECLARE
-  owners CONSTANT oid[] := @extschema@._timeflake_own_roles();
-  tables CONSTANT oid[] := @extschema@._timeflake_surveyed_tables(schemas, owners);
-  referencing CONSTANT @extschema@._timeflake_column[] :=
-    ARRAY(SELECT @extschema@._timeflake_referencing());
-  keys CONSTANT @extschema@._timeflake_key[] := ARRAY(
-    SELECT @extschema@._timeflake_survey_keys(tables, referencing));
-  others CONSTANT @extschema@._timeflake_column[] := ARRAY(
-    SELECT @extschema@._timeflake_suspects(tables)
-    EXCEPT
-    SELECT (k.relation, k.column_name)::@extschema@._timeflake_column FROM unnest(keys) AS k
-    EXCEPT
-    SELECT r FROM unnest(referencing) AS r);
-  job @extschema@._timeflake_job :=
-    @extschema@._timeflake_new_job(NULL::timestamptz, NULL::text, NULL::text, interval '0', search_path);
+  tables CONSTANT oid[] := @extschema@._timeflake_surveyed_tables(schemas);
+  job @extschema@._timeflake_job := @extschema@._timeflake_survey_job(search_path);
+  proposals @extschema@._timeflake_proposed_key[];
+  unread_maps regclass[];
 BEGIN
-  job.keys := ARRAY(SELECT k FROM unnest(keys) AS k
-                    WHERE @extschema@._timeflake_may_sample(k.relation::oid, owners));
-  job.other_maps := @extschema@._timeflake_other_maps(job);
+  proposals := ARRAY(SELECT @extschema@._timeflake_find_keys(job, tables));
+  job.keys := ARRAY(SELECT p.key FROM unnest(proposals) AS p WHERE p.reason_to_stay IS NULL);
+  SELECT coalesce(array_agg(map) FILTER (WHERE is_readable), '{}'),
+         array_agg(map) FILTER (WHERE NOT is_readable)
+  INTO job.other_maps, unread_maps
+  FROM @extschema@._timeflake_trusted_maps(job) AS map, @extschema@._timeflake_can_read_now(map) AS is_readable;
+  job.sightings := @extschema@._timeflake_scan(job, ARRAY(
+    SELECT @extschema@._timeflake_places(tables) UNION ALL SELECT @extschema@._timeflake_large_object_place()));
 
   RETURN QUERY
-  WITH key_shares AS MATERIALIZED (
-    SELECT k.relation, k.column_name,
-           (SELECT CASE WHEN count(*) = count(s.ids)
-                        THEN coalesce(sum(s.ids) FILTER (WHERE s.is_old) / sum(s.ids), 0) END
-            FROM @extschema@._timeflake_key_sample(job, k) AS s) AS share
-    FROM unnest(job.keys) AS k
-  ), listed AS (
-    SELECT 'key' AS kind, k.relation, k.column_name, k.time_column, s.share,
-           @extschema@._timeflake_key_note(k, s.share IS NOT NULL) AS note
-    FROM unnest(keys) AS k
-    LEFT JOIN key_shares s USING (relation, column_name)
+  WITH columns AS MATERIALIZED (
+    SELECT s.relation, s.column_name,
+           sum(s.all_rows)::bigint AS all_rows,
+           -- Rows may come between the two passes.
+           coalesce(sum(s.old_values) / nullif(greatest(sum(s.all_values), sum(s.old_values)), 0), 0)
+             AS share,
+           bool_or(s.has_new_ids) AS has_new_ids,
+           bool_or(s.names_files) AS names_files,
+           min(s.obstacle) AS obstacle
+    FROM unnest(job.sightings) AS s
+    GROUP BY s.relation, s.column_name
+  ), keys AS MATERIALIZED (
+    SELECT (p.key).*, p.key, p.reason_to_stay, p.is_from_application, c.all_rows, c.share, c.obstacle
+    FROM unnest(proposals) AS p
+    JOIN columns c ON (c.relation, c.column_name) = ((p.key).relation, (p.key).column_name)
+  ), unread AS MATERIALIZED (
+    SELECT * FROM @extschema@._timeflake_unread(job.sightings)
     UNION ALL
-    SELECT o.kind, o.relation, o.column_name, NULL, o.old_share, o.note
-    FROM @extschema@._timeflake_survey_others(job, others, owners) AS o
+    SELECT map, 'it is a map that is closed to you, or locked' FROM unnest(unread_maps) AS map
+  ), others AS (
+    SELECT c.*
+    FROM columns c
+    WHERE (c.relation, c.column_name) NOT IN (SELECT k.relation, k.column_name FROM keys k)
+      AND c.relation NOT IN (SELECT u.relation FROM unread u)
+      AND (c.relation, c.column_name) IN (SELECT * FROM @extschema@._timeflake_listed(job.sightings))
+  ), listed AS (
+    SELECT CASE WHEN k.reason_to_stay IS NULL THEN 'key' ELSE 'skip' END AS proposed,
+           k.relation, k.column_name, k.time_column, k.all_rows, k.share,
+           coalesce(k.reason_to_stay || ' Make it a key to rekey it all the same.',
+                    @extschema@._timeflake_key_note(k.key, k.is_from_application)) AS remark
+    FROM keys k
+    WHERE k.obstacle IS NULL
+    UNION ALL
+    SELECT p.kind, o.relation, o.column_name, NULL, o.all_rows, o.share, p.note
+    FROM others o,
+         @extschema@._timeflake_proposal(o.relation, o.column_name, o.share > 0, o.names_files) AS p
+    UNION ALL
+    SELECT 'skip', coalesce(u.relation, k.relation), k.column_name, k.time_column,
+           @extschema@._timeflake_estimated_rows(coalesce(u.relation, k.relation)::oid), 1,
+           format('It could not be read: %s.', coalesce(u.obstacle, k.obstacle))
+    FROM unread u
+    FULL JOIN (SELECT * FROM keys WHERE obstacle IS NOT NULL) AS k ON k.relation = u.relation
   )
-  SELECT l.kind, l.relation, l.column_name, l.time_column,
-         @extschema@._timeflake_estimated_rows(l.relation::oid), l.share::real, l.note
+  SELECT l.proposed, l.relation, l.column_name, l.time_column, l.all_rows, l.share::real, l.remark
   FROM listed l
-  ORDER BY l.relation::text COLLATE "C", l.kind <> 'key', l.column_name;
+  ORDER BY l.relation::text COLLATE "C", l.proposed <> 'key', l.column_name;
 END $$;

@@ -1,50 +1,55 @@
 -- The statements of a rekey, after its locks.
 
--- One UPDATE for each target, which writes a row once, and only if it changes.
-CREATE FUNCTION _timeflake_update_steps(job _timeflake_job) RETURNS SETOF _timeflake_step
+-- The UPDATE of one table, which writes a row once, and only if it changes. It finds the changes by
+-- joins, and makes them in the order of the table's pages.
+CREATE FUNCTION _timeflake_update(job _timeflake_job, relation regclass, columns name[])
+  RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  map CONSTANT text := @extschema@._timeflake_pairs(job);
-  find_id CONSTANT text :=
-    '(SELECT m.new_id FROM %1$s m WHERE m.old_id OPERATOR(pg_catalog.=) t.%2$I)';
-  find_ids CONSTANT text :=
-    'CASE WHEN %3$I._timeflake_may_hold_ids(t.%2$I::pg_catalog.text) THEN '
-    '(SELECT pg_catalog.jsonb_object_agg(held.spelling, m.new_id) '
-    'FROM %3$I._timeflake_ids_in(t.%2$I::pg_catalog.text) held '
-    'JOIN %1$s m ON m.old_id OPERATOR(pg_catalog.=) held.id) END';
+  source CONSTANT text := (
+    SELECT concat(CASE c.relkind WHEN 'r' THEN 'ONLY ' END, relation)
+    FROM pg_class c WHERE c.oid = relation);
+BEGIN
+  -- A shard's rows have no address here. The checks let only one uuid column through.
+  IF relation IN (SELECT t.relation FROM @extschema@._timeflake_citus_tables() AS t) THEN
+    RETURN format(
+      'UPDATE %1$s t SET %2$I = m.new_id FROM %3$s m WHERE m.old_id OPERATOR(pg_catalog.=) t.%2$I',
+      source, columns[1], @extschema@._timeflake_pairs(job, relation, columns[1]));
+  END IF;
+  RETURN (
+    SELECT format(
+             'UPDATE %1$s t SET %2$s '
+             'FROM (SELECT t.tableoid, t.ctid, %3$s FROM %1$s t %4$s WHERE %5$s ORDER BY 1, 2) s '
+             'WHERE t.tableoid OPERATOR(pg_catalog.=) s.tableoid '
+             'AND t.ctid OPERATOR(pg_catalog.=) s.ctid',
+             source,
+             string_agg(format('%I = %s', column_name,
+                               @extschema@._timeflake_new_value(column_name, base_type,
+                                                                's.old' || number, 's.new' || number)),
+                        ', '),
+             string_agg(format('m%1$s.old_id AS old%1$s, m%1$s.new_id AS new%1$s', number), ', '),
+             string_agg(@extschema@._timeflake_lookup(source, column_name,
+                                                      @extschema@._timeflake_type_class(base_type),
+                                                      @extschema@._timeflake_pairs(job, relation, column_name),
+                                                      'm' || number), ' '),
+             string_agg(format('m%s.new_id IS NOT NULL', number), ' OR '))
+    FROM unnest(columns) WITH ORDINALITY AS c (column_name, number),
+         @extschema@._timeflake_column_type(relation, column_name) AS base_type);
+END $$;
+
+-- The keys' tables come first.
+CREATE FUNCTION _timeflake_update_steps(job _timeflake_job) RETURNS SETOF _timeflake_step
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  WITH changes AS (
-    SELECT c.*,
-           format(CASE c.base_type WHEN 'uuid'::regtype THEN find_id ELSE find_ids END,
-                  map, c.column_name, @extschema@._timeflake_schema()) AS lookup
-    FROM @extschema@._timeflake_changes(job) AS c
-    WHERE c.relation IN (SELECT @extschema@._timeflake_targets(job))
-  ), updates AS (
-    SELECT relation,
-           bool_or(is_key) AS has_key,
-           CASE WHEN count(*) = 1 AND bool_and(base_type = 'uuid'::regtype)
-             -- A join is quicker than a lookup for each row.
-             THEN format('%1$I = m.new_id FROM %2$s m WHERE m.old_id OPERATOR(pg_catalog.=) t.%1$I',
-                         min(column_name::text), map)
-             ELSE string_agg(format('%I = %s', column_name,
-                                    @extschema@._timeflake_new_value(column_name, base_type, lookup)),
-                             ', ')
-                  || ' WHERE '
-                  || string_agg(lookup || ' IS NOT NULL', ' OR '
-                                ORDER BY is_key DESC, base_type <> 'uuid'::regtype)
-           END AS assignments
-    FROM changes
-    GROUP BY relation
-  )
   SELECT 'update',
-         format('UPDATE %s%s t SET %s',
-                CASE c.relkind WHEN 'r' THEN 'ONLY ' END, u.relation, u.assignments),
+         @extschema@._timeflake_update(job, c.relation, array_agg(c.column_name ORDER BY c.column_name)),
          subject
-  FROM updates u
-  JOIN pg_class c ON c.oid = u.relation
-  CROSS JOIN coalesce(pg_partition_root(u.relation), u.relation) AS subject
-  ORDER BY bool_or(u.has_key) OVER (PARTITION BY subject) DESC, subject, u.relation;
+  FROM unnest(job.changing) AS c
+  CROSS JOIN coalesce(pg_partition_root(c.relation), c.relation) AS subject
+  WHERE c.relation IN (SELECT @extschema@._timeflake_targets(job))
+  GROUP BY subject, c.relation
+  ORDER BY subject IN (SELECT k.relation FROM unnest(job.keys) AS k) DESC, subject, c.relation;
 END $$;
 
 CREATE FUNCTION _timeflake_default_steps(job _timeflake_job) RETURNS text[]
@@ -107,4 +112,10 @@ BEGIN
     CASE WHEN job.undo THEN ARRAY['DELETE FROM ' || @extschema@._timeflake_map(job)] END
       || @extschema@._timeflake_force_row_security(job, true)
       || @extschema@._timeflake_default_steps(job));
+
+  -- Under row security again, so that a view gains no rows that it did not have.
+  RETURN QUERY SELECT * FROM @extschema@._timeflake_phase(
+    'views'::text,
+    ARRAY(SELECT 'REFRESH MATERIALIZED VIEW ' || each_view::regclass::text
+          FROM unnest(job.views) AS each_view));
 END $$;

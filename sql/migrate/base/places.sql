@@ -1,0 +1,120 @@
+-- Where ids can be stored.
+
+-- The users' own tables: no partitions, no maps, and none of the system's or an extension's.
+CREATE FUNCTION _timeflake_user_tables() RETURNS SETOF oid
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  WITH members AS MATERIALIZED (
+    SELECT d.classid, d.objid FROM pg_depend d WHERE d.deptype = 'e'
+  )
+  SELECT c.oid
+  FROM pg_class c
+  JOIN pg_namespace n ON n.oid = c.relnamespace
+  WHERE (c.relkind IN ('r', 'p', 'f') OR c.relkind = 'm' AND c.relispopulated)
+    AND NOT c.relispartition
+    AND n.nspname !~ '^(pg_|information_schema$)'
+    AND ('pg_class'::regclass::oid, c.oid) NOT IN (TABLE members)
+    AND NOT (n.nspname ~ 'timescaledb|^citus|^columnar'
+             AND ('pg_namespace'::regclass::oid, n.oid) IN (TABLE members))
+    AND c.oid NOT IN (SELECT @extschema@._timeflake_all_maps()::oid);
+END $$;
+
+-- The tables' columns whose type can hold an id, in each table that stores them. A column under a
+-- validated foreign key is left out: it holds only what the column that it references does.
+CREATE FUNCTION _timeflake_places(tables oid[]) RETURNS SETOF _timeflake_place
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  WITH stores AS MATERIALIZED (
+    SELECT table_id::regclass AS relation, member::regclass AS stored_in
+    FROM unnest(tables) AS table_id
+    CROSS JOIN unnest(@extschema@._timeflake_family(table_id)) AS member
+    WHERE (SELECT c.relkind FROM pg_class c WHERE c.oid = member) <> 'p'
+  ), bound AS MATERIALIZED (
+    SELECT * FROM @extschema@._timeflake_bound_columns()
+  )
+  SELECT DISTINCT ON (s.stored_in, c.column_name) c.relation, c.column_name, s.stored_in, c.type_class
+  FROM @extschema@._timeflake_columns(tables) AS c
+  JOIN stores s USING (relation)
+  WHERE c.type_class IS NOT NULL
+    AND c.generated <> 'v'
+    AND NOT EXISTS (SELECT FROM bound b WHERE (b.relation, b.column_name) = (s.stored_in, c.column_name))
+  ORDER BY s.stored_in, c.column_name, c.is_inherited, c.relation;
+END $$;
+
+-- All large objects count as one column.
+CREATE FUNCTION _timeflake_large_object_place() RETURNS SETOF _timeflake_place
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT 'pg_largeobject'::regclass, name 'data', 'pg_largeobject'::regclass, 'bytea'
+  WHERE EXISTS (SELECT FROM pg_largeobject_metadata);
+END $$;
+
+-- A query for the ids in a place: $1, the value's address, an id, and one that names a file.
+CREATE FUNCTION _timeflake_reading(place _timeflake_place, seeks_files boolean) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  -- A shard or a compressed chunk has no addresses of its own.
+  address CONSTANT text := CASE
+    WHEN @extschema@._timeflake_has_extension('citus'::name)
+      OR @extschema@._timeflake_has_extension('timescaledb'::name)
+      OR place.relation = 'pg_largeobject'::regclass
+    THEN 'pg_catalog.format(''(%s,0)'', pg_catalog.row_number() OVER ())::pg_catalog.tid'
+    ELSE 't.ctid' END;
+BEGIN
+  RETURN format(
+    CASE
+      WHEN place.relation = 'pg_largeobject'::regclass
+        THEN 'SELECT $1, %1$s, %2$I._timeflake_ids_in_large_object(t.object), NULL::pg_catalog.uuid '
+             'FROM %2$I._timeflake_large_objects() t WHERE t.is_readable'
+      WHEN place.type_class = 'uuid'
+        THEN 'SELECT $1, %1$s, t.%4$I::pg_catalog.uuid, NULL::pg_catalog.uuid '
+             'FROM ONLY %3$s t WHERE t.%4$I IS NOT NULL'
+      WHEN place.type_class = 'bytea'
+        THEN 'SELECT $1, %1$s, %2$I._timeflake_ids_in_bytea(t.%4$I::pg_catalog.bytea), '
+             'NULL::pg_catalog.uuid FROM ONLY %3$s t'
+      WHEN place.type_class = 'nested bytea'
+        THEN 'SELECT $1, %1$s, %2$I._timeflake_ids_in_nested_bytea(t.%4$I::pg_catalog.text), '
+             'NULL::pg_catalog.uuid FROM ONLY %3$s t'
+      WHEN seeks_files AND place.type_class <> 'sealed'
+        THEN 'SELECT $1, %1$s, %2$I._timeflake_ids_in(v.printed), '
+             '%2$I._timeflake_ids_in(%2$I._timeflake_file_names_in(v.printed)) '
+             'FROM ONLY %3$s t, CAST(t.%4$I AS pg_catalog.text) v (printed)'
+      ELSE 'SELECT $1, %1$s, %2$I._timeflake_ids_in(t.%4$I::pg_catalog.text), NULL::pg_catalog.uuid '
+           'FROM ONLY %3$s t'
+    END,
+    address, @extschema@._timeflake_schema(), place.stored_in, place.column_name);
+END $$;
+
+-- Every id in the places. A row without an address says that a place could not be read to its end.
+CREATE FUNCTION _timeflake_held_ids(job _timeflake_job, places _timeflake_place[])
+  RETURNS TABLE (place_number integer, address tid, id uuid, file_id uuid)
+  LANGUAGE plpgsql VOLATILE ROWS 1000000 SET search_path = pg_catalog, pg_temp
+  SET bytea_output = hex AS $$
+DECLARE
+  -- Only a survey proposes what to do with a column.
+  seeks_files CONSTANT boolean := job.map_name IS NULL;
+  place @extschema@._timeflake_place;
+  query text;
+BEGIN
+  place_number := 0;
+  FOREACH place IN ARRAY places LOOP
+    place_number := place_number + 1;
+    query := @extschema@._timeflake_reading(place, seeks_files);
+    BEGIN
+      PERFORM set_config('search_path', job.search_path, true);
+      RETURN QUERY EXECUTE query USING place_number;
+      RAISE SQLSTATE 'TFEND';
+    EXCEPTION
+      WHEN SQLSTATE 'TFEND' THEN
+        NULL;
+      WHEN lock_not_available OR transaction_rollback OR syntax_error_or_access_rule_violation THEN
+        IF job.is_looking IS NOT TRUE THEN
+          RAISE;
+        END IF;
+        RETURN NEXT;
+    END;
+  END LOOP;
+END $$;
