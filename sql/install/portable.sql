@@ -3,7 +3,8 @@ DO $timeflake$
 DECLARE
   callers_path CONSTANT pg_catalog.text := pg_catalog.current_setting('search_path');
   home_name CONSTANT pg_catalog.name := pg_catalog.current_schema();
-  home CONSTANT pg_catalog.regnamespace := pg_catalog.quote_ident(home_name::pg_catalog.text);
+  home CONSTANT pg_catalog.regnamespace :=
+    pg_catalog.quote_ident(home_name::pg_catalog.text)::pg_catalog.regnamespace;
   sources CONSTANT pg_catalog.text[] := ARRAY[
     -- @sources as strings
   ];

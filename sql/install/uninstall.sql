@@ -3,7 +3,7 @@ DO $timeflake$
 DECLARE
   callers_path CONSTANT pg_catalog.text := pg_catalog.current_setting('search_path');
   home CONSTANT pg_catalog.regnamespace :=
-    pg_catalog.quote_ident(pg_catalog.current_schema()::pg_catalog.text);
+    pg_catalog.quote_ident(pg_catalog.current_schema()::pg_catalog.text)::pg_catalog.regnamespace;
   own_functions pg_catalog.oid[];
   own_types pg_catalog.oid[];
   statements pg_catalog.text;
