@@ -11,3 +11,15 @@ ANALYZE events;
 -- A query by time reads only its rows, through the primary key.
 EXPLAIN (ANALYZE, COSTS OFF, TIMING OFF)
 SELECT * FROM events WHERE timeflake_timestamp(id) >= now() - interval '1 hour';
+
+-- Two tables from before timeflake, with UUIDv4 keys.
+CREATE TABLE users (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), created_at timestamptz);
+CREATE TABLE orders (user_id uuid REFERENCES users, receipt text);
+INSERT INTO users (created_at) VALUES ('2024-01-01Z'), ('2025-06-01Z');
+INSERT INTO orders SELECT id, '/users/' || id FROM users;
+TABLE orders;
+
+-- A rekey gives each row an id of its time. References follow, also inside text.
+CREATE TABLE sheet AS SELECT * FROM timeflake_survey();
+SELECT * FROM timeflake_rekey_all('sheet');
+SELECT *, timeflake_timestamp(user_id) AS user_since FROM orders;

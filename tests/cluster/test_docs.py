@@ -51,7 +51,8 @@ def test_the_reference_names_every_function(db):
 
 def test_the_demo(db):
     db.run("DROP EXTENSION timeflake")
-    assert "events_pkey" in db.psql((ROOT / "scripts/demo.sql").read_text())
+    output = db.psql((ROOT / "scripts/demo.sql").read_text())
+    assert "events_pkey" in output and output.endswith("|2025-06-01 00:00:00+00\n")
 
 
 def test_the_reference_lists_every_sqlstate():
