@@ -1,38 +1,4 @@
--- Finding UUIDv4 defaults, and switching one.
-
-CREATE FUNCTION _timeflake_candidates(search_path text)
-  RETURNS TABLE (relation regclass, id_column name, current_default text, estimated_rows bigint)
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
-DECLARE
-  job CONSTANT @extschema@._timeflake_job := @extschema@._timeflake_survey_job(search_path);
-  tables CONSTANT oid[] := ARRAY(
-    SELECT c.oid
-    FROM pg_class c
-    WHERE c.relkind IN ('r', 'p')
-      AND NOT pg_is_other_temp_schema(c.relnamespace)
-      AND @extschema@._timeflake_has_right(c.oid));
-BEGIN
-  RETURN QUERY
-  WITH random AS (
-    SELECT c.relation, c.column_name, expression
-    FROM @extschema@._timeflake_columns(tables) AS c
-    CROSS JOIN @extschema@._timeflake_default(c.relation, c.column_name) AS expression
-    WHERE c.base_type = 'uuid'::regtype
-      AND @extschema@._timeflake_default_kind(c.relation, c.column_name) = 'unordered'
-      AND NOT @extschema@._timeflake_is_secret(c.column_name)
-  )
-  SELECT own.relation, own.column_name, own.expression,
-         @extschema@._timeflake_estimated_rows(own.relation::oid)
-  FROM random own
-  WHERE NOT EXISTS (
-    SELECT FROM random root
-    WHERE root.relation = pg_partition_root(own.relation)
-      AND root.relation <> own.relation
-      AND root.column_name = own.column_name)
-    AND (@extschema@._timeflake_profile(job, (own.relation, own.column_name, NULL)::@extschema@._timeflake_key,
-                                        10000)).is_name_based IS NOT TRUE
-  ORDER BY own.relation::text, own.column_name;
-END $$;
+-- Switches a key's default.
 
 -- In words, how many of a table's ids decode to the future. NULL for none.
 CREATE FUNCTION _timeflake_future_rows(relation regclass, key_name name, search_path text)
@@ -65,51 +31,95 @@ BEGIN
   RETURN 'about ' || greatest(counted, (plan #>> '{0,Plan,Plan Rows}')::numeric::bigint);
 END $$;
 
+CREATE FUNCTION _timeflake_check_generator(generator regproc) RETURNS void
+  LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  IF NOT EXISTS (SELECT FROM pg_proc p
+                 WHERE p.oid = generator AND p.provolatile = 'v' AND p.pronargs = 0
+                   AND p.prorettype = 'uuid'::regtype AND NOT p.proretset) THEN
+    RAISE invalid_parameter_value USING
+      MESSAGE = format('%s is not a generator', generator::regprocedure),
+      DETAIL = 'A generator is volatile, takes no arguments and returns one uuid.',
+      HINT = 'Leave it out for timeflake_uuidv7(), or pass timeflake_monotonic_uuidv7.';
+  END IF;
+END $$;
+
+-- A job in which only the key changes, in its table and that one's partitions or children.
+CREATE FUNCTION _timeflake_key_job(relation regclass, id_column name, search_path text)
+  RETURNS _timeflake_job
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  job @extschema@._timeflake_job := @extschema@._timeflake_survey_job(search_path);
+  key @extschema@._timeflake_key;
+BEGIN
+  PERFORM @extschema@._timeflake_check_table(relation);
+  job.tables := @extschema@._timeflake_family(relation::oid);
+  PERFORM @extschema@._timeflake_refuse(ARRAY(SELECT @extschema@._timeflake_ownership_blockers(job.tables)));
+  key := (relation, @extschema@._timeflake_key_column(relation, id_column), NULL::name);
+  job.keys := ARRAY[key];
+  job.changing := ARRAY(SELECT (member::regclass, key.column_name)::@extschema@._timeflake_column
+                        FROM unnest(job.tables) AS member);
+  job.written := job.changing;
+  job.owners := job.owners || @extschema@._timeflake_owners(job.tables);
+  RETURN job;
+END $$;
+
+-- Whether a key has no default, and takes its ids from no other key.
+CREATE FUNCTION _timeflake_is_from_application(job _timeflake_job) RETURNS boolean
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
+DECLARE
+  asker CONSTANT @extschema@._timeflake_column[] := @extschema@._timeflake_key_columns(job);
+  key CONSTANT @extschema@._timeflake_column := asker[1];
+BEGIN
+  IF @extschema@._timeflake_default(key.relation, key.column_name) IS NOT NULL
+     OR (key.relation, key.column_name) IN (SELECT * FROM @extschema@._timeflake_referencing()) THEN
+    RETURN false;
+  END IF;
+  job.keys := job.keys || ARRAY(
+    SELECT (c.relation, c.column_name, NULL)::@extschema@._timeflake_key
+    FROM @extschema@._timeflake_primary_key_columns(ARRAY(SELECT @extschema@._timeflake_user_tables())) AS c
+    WHERE c.key_width = 1 AND c.base_type = 'uuid'::regtype AND c.relation <> key.relation
+      AND (c.relation, c.column_name) NOT IN (SELECT * FROM @extschema@._timeflake_referencing()));
+  RETURN NOT EXISTS (SELECT FROM @extschema@._timeflake_takers(job, asker));
+END $$;
+
 CREATE FUNCTION _timeflake_adopt(relation regclass, id_column name, generator regproc,
                                  search_path text)
   RETURNS void
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
-  new_default text := format('%I.timeflake_uuidv7()', @extschema@._timeflake_schema());
-  key_name name;
+  job @extschema@._timeflake_job := @extschema@._timeflake_key_job(relation, id_column, search_path);
+  key_name CONSTANT name := (job.keys[1]).column_name;
+  is_from_application boolean;
   future_rows text;
   statement text;
 BEGIN
-  PERFORM @extschema@._timeflake_check_table(relation);
-  PERFORM @extschema@._timeflake_refuse(ARRAY(
-    SELECT @extschema@._timeflake_ownership_blockers(@extschema@._timeflake_family(relation::oid))));
-  key_name := @extschema@._timeflake_key_column(relation, id_column);
-
-  IF generator IS NOT NULL THEN
-    SELECT format('%s.%I()', p.pronamespace::regnamespace, p.proname) INTO new_default
-    FROM pg_proc p
-    WHERE p.oid = generator
-      AND p.pronargs = 0
-      AND p.prorettype = 'uuid'::regtype
-      AND NOT p.proretset
-      AND p.provolatile = 'v';
-    IF NOT FOUND THEN
-      RAISE invalid_parameter_value USING
-        MESSAGE = format('%s is not a generator', generator::regprocedure),
-        DETAIL = 'A generator is volatile, takes no arguments and returns one uuid.',
-        HINT = 'Leave it out for timeflake_uuidv7(), or pass timeflake_monotonic_uuidv7.';
-    END IF;
-  END IF;
-
+  PERFORM @extschema@._timeflake_check_generator(generator);
+  job.generator := coalesce(generator::regprocedure,
+                            format('%I.timeflake_uuidv7()', @extschema@._timeflake_schema())::regprocedure);
   PERFORM @extschema@._timeflake_prepare_citus();
-  -- Counted first, since the exclusive lock lasts until the transaction ends.
+
+  -- All reading comes first, since the exclusive lock lasts until the transaction ends.
   future_rows := @extschema@._timeflake_future_rows(relation, key_name, search_path);
-  statement := format('ALTER TABLE %s ALTER %I SET DEFAULT %s', relation, key_name, new_default);
+  is_from_application := @extschema@._timeflake_is_from_application(job);
   IF generator IS NOT NULL OR EXISTS (
-       SELECT FROM unnest(@extschema@._timeflake_family(relation::oid)) AS member
-       WHERE (@extschema@._timeflake_default_kind(member::regclass, key_name)
-                IN ('uuidv7', 'timeflake')) IS NOT TRUE)
+       SELECT FROM unnest(job.changing) AS c
+       WHERE (@extschema@._timeflake_default_kind(c.relation, key_name) IN ('uuidv7', 'timeflake')) IS NOT TRUE)
   THEN
+    PERFORM @extschema@._timeflake_refuse(ARRAY(SELECT @extschema@._timeflake_even_range_blockers(job)));
+    PERFORM @extschema@._timeflake_refuse(ARRAY(SELECT @extschema@._timeflake_future_blockers(job, job.changing)));
+    statement := format('ALTER TABLE %s ALTER %I SET DEFAULT %s', relation, key_name,
+                        @extschema@._timeflake_call(job.generator));
     PERFORM set_config('search_path', search_path, true);
     EXECUTE statement;
     SET LOCAL search_path = pg_catalog, pg_temp;
   END IF;
 
+  IF is_from_application THEN
+    RAISE WARNING USING
+      MESSAGE = format('%s.%I had no default, so the application makes its ids', relation, key_name),
+      HINT = @extschema@._timeflake_application_note();
+  END IF;
   IF future_rows IS NOT NULL THEN
     RAISE WARNING USING
       MESSAGE = format('rows of %s with an id that decodes to a future time: %s',

@@ -15,9 +15,22 @@ HOLDERS = {
     "uuid": "'{}'",
     "uuid[]": "'{{{},NULL}}'",
     "text": "'/x/{}?y'",
+    "link": "repeat('é lorem ', 2000) || '{}'",
     "varchar(50)": "upper(replace('{}', '-', ''))",
+    "char(50)": "'top.' || replace('{}', '-', '_')",
+    "text[]": "ARRAY['a b', '%2F' || replace('{}', '-', '')]",
     "json": """'{{"a" :  "{}"}}'""",
     "jsonb": """'{{"{}": 1.0}}'""",
+}
+# A rekey finds ids in these, and cannot change them.
+SEALED = {
+    "public.hstore": "public.hstore('user', '{}')",
+    "public.ltree": "('top.' || replace('{}', '-', '_'))::public.ltree",
+    "tsvector": "array_to_tsvector(ARRAY['{}'])",
+    "bytea": "uuid_send('{}')",
+    "pair": "ROW(NULL, '{}')::pair",
+    "pair[]": "ARRAY[ROW(1, '{}')::pair]",
+    "oid": "lo_from_bytea(0, convert_to('{}', 'UTF8'))",
 }
 
 
@@ -61,7 +74,7 @@ class RandomSchema:
         return UUID(int=self.chance.getrandbits(128), version=4)
 
     def new_table(self, name, layouts):
-        ids = [self.new_id() for _ in range(ROWS)]
+        ids = [self.new_id() for _ in range(ROWS + 1)]
         return Table(name, self.chance.choice(KEY_NAMES), self.chance.choice(layouts), ids)
 
     def link(self, table):
@@ -69,7 +82,8 @@ class RandomSchema:
             kind = self.chance.choice(["uuid", "uuid", "reference"])
             table.links.append((f"link{number}", kind, self.chance.choice(self.targets)))
         if self.maybe(0.5):
-            table.links.append(("held", self.chance.choice(list(HOLDERS)), self.chance.choice(self.targets)))
+            kind = self.chance.choice(list(SEALED if self.maybe(0.15) else HOLDERS))
+            table.links.append(("held", kind, self.chance.choice(self.targets)))
 
     def create(self, table):
         columns = [f"{table.key} {self.chance.choice(['uuid', 'reference'])} DEFAULT gen_random_uuid()"]
@@ -97,15 +111,18 @@ class RandomSchema:
 
     def fill(self, table):
         columns = ", ".join([table.key, "n", "tenant", "created_at", *(column for column, _, _ in table.links)])
-        rows = [(table.name, n, key) for n, key in enumerate(table.ids)]
+        rows = [(table.name, n, key) for n, key in enumerate(table.ids[:ROWS])]
         if table.layout == "inherited":
-            rows.append((table.leaves[0], ROWS, self.new_id()))
+            rows.append((table.leaves[0], ROWS, table.ids[ROWS]))
+        # Some holders have an id in one row only.
+        rare_row = self.chance.choice([None, self.chance.randrange(len(rows))])
         for name, n, key in rows:
             values = [f"'{key}'", str(n), str(n % 2), "NULL" if self.maybe(0.1) else "'2024-01-01 12:00'"]
-            for _, kind, target in table.links:
+            for column, kind, target in table.links:
                 # Of the same tenant, for composite keys.
-                linked = self.chance.choice(target.ids[n % 2 :: 2])
-                values.append("NULL" if self.maybe(0.2) else HOLDERS.get(kind, "'{}'").format(linked))
+                linked = self.chance.choice(target.ids[n % 2 : ROWS : 2])
+                is_null = n != rare_row if column == "held" and rare_row is not None else self.maybe(0.2)
+                values.append("NULL" if is_null else (HOLDERS | SEALED).get(kind, "'{}'").format(linked))
             self.script.append(f"INSERT INTO {name} ({columns}) VALUES ({', '.join(values)})")
 
     def add_foreign_keys(self, table):
@@ -141,7 +158,7 @@ class RandomSchema:
         if self.maybe(0.4):
             events = self.chance.choice(["UPDATE", "INSERT OR DELETE"])
             when, level = self.chance.choice(["BEFORE", "AFTER"]), self.chance.choice(["ROW", "STATEMENT"])
-            mode = self.chance.choice(["ENABLE", "ENABLE ALWAYS", "ENABLE REPLICA", "DISABLE"])
+            mode = self.chance.choice(["ENABLE"] * 4 + ["ENABLE ALWAYS", "ENABLE REPLICA", "DISABLE"])
             self.script.append(
                 f"CREATE TRIGGER fail {when} {events} ON {table.name} FOR EACH {level} EXECUTE FUNCTION fail()"
             )
@@ -150,6 +167,8 @@ class RandomSchema:
             forced = ", FORCE ROW LEVEL SECURITY" if not self.may_break_a_rule and self.maybe(0.5) else ""
             self.script.append(f"ALTER TABLE {table.name} ENABLE ROW LEVEL SECURITY{forced}")
             self.script.append(f"CREATE POLICY half ON {table.name} USING (tenant = 0)")
+        if self.maybe(0.1):
+            self.script.append(f"CREATE MATERIALIZED VIEW view{self.tables.index(table)} AS TABLE {table.name}")
         if self.maybe(0.2):
             self.script.append(f"ALTER TABLE {table.name} REPLICA IDENTITY {self.chance.choice(['FULL', 'NOTHING'])}")
         if self.maybe(0.3):

@@ -39,7 +39,7 @@ def test_adopt_changes_the_default_of_every_partition_and_no_row(shop):
 
 
 def test_adopt_is_silent_without_old_rows_and_takes_a_generator(owner):
-    owner.run("CREATE TABLE t (id uuid PRIMARY KEY); INSERT INTO t VALUES (timeflake())")
+    owner.run("CREATE TABLE t (id uuid PRIMARY KEY DEFAULT timeflake()); INSERT INTO t DEFAULT VALUES")
     owner.run("SELECT timeflake_adopt('t', ' ID ', 'timeflake_uuidv7')")
     assert defaults(owner) == {"t": "timeflake_uuidv7()"} and owner.notices == []
 
@@ -47,7 +47,7 @@ def test_adopt_is_silent_without_old_rows_and_takes_a_generator(owner):
 def test_adopt_estimates_a_large_number(owner):
     owner.run("CREATE TABLE t AS SELECT gen_random_uuid() AS id FROM generate_series(1, 150000); ANALYZE t")
     owner.run("SELECT timeflake_adopt('t', 'id')")
-    assert int(owner.notices[0].split("about ")[1].split()[0]) == pytest.approx(149000, rel=0.05)
+    assert int(owner.notices[-1].split("about ")[1].split()[0]) == pytest.approx(149000, rel=0.05)
 
 
 def test_adopt_scans_before_it_locks(owner):
@@ -85,3 +85,15 @@ def test_adopt_keeps_a_time_ordered_default_unless_one_is_named(owner):
     assert defaults(owner) == {"t": "timeflake()"}
     owner.run("SELECT timeflake_adopt('t', generator => 'timeflake_uuidv7')")
     assert defaults(owner) == {"t": "timeflake_uuidv7()"}
+
+
+def test_adopt_says_when_the_application_makes_the_ids(owner):
+    owner.run("""CREATE TABLE users (id uuid PRIMARY KEY); INSERT INTO users VALUES (timeflake());
+                 CREATE TABLE settings (user_id uuid PRIMARY KEY); INSERT INTO settings TABLE users;
+                 CREATE TABLE profiles (id uuid PRIMARY KEY REFERENCES users)""")
+    for table in ["settings", "profiles"]:
+        with owner.connection.transaction(force_rollback=True):
+            owner.run(f"SELECT timeflake_adopt('{table}')")
+    assert owner.notices == []
+    owner.run("SELECT timeflake_adopt('users')")
+    assert "application makes its ids" in owner.notices[0]

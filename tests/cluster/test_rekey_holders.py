@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.cluster.support import KEYED, OLD, findings, raises, rekey
+from tests.cluster.support import KEYED, OLD, assert_blocked, findings, rekey
 
 STRANGER = "0b7ac10b-58cc-4372-a567-0e02b2c3d479"
 CALL = "timeflake_rekey('t', 'at', extra_columns => '{h.value}')"
@@ -68,8 +68,7 @@ def test_a_value_with_many_ids(keyed):
 
 def test_a_json_key_is_never_lost(keyed):
     keyed.run("CREATE TABLE h AS SELECT jsonb_build_object(id, 1, timeflake_derive_uuidv7(id, at), 2) AS value FROM t")
-    with raises("22030", "nothing was changed"):
-        rekey(keyed, CALL)
+    assert_blocked(keyed, "22030", "Remove one of the two keys", call=CALL)
 
 
 def test_a_check_on_a_holder_is_tried(keyed):

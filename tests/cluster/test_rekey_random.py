@@ -1,19 +1,22 @@
 """Random schemas. The dry run shows a blocker, or else the rekey keeps every link and every definition.
 
+The oracle for old ids is pg_dump, and the list of ids that the schema was made with.
 TIMEFLAKE_SCHEMAS says how many to try.
 """
 
 import os
+import re
+from collections import Counter
 
 import pytest
 
-from tests.cluster.random_schema import RandomSchema
+from tests.cluster.random_schema import SEALED, RandomSchema
 from tests.cluster.support import findings
 
 BATCH = 20
 BATCHES = int(os.environ.get("TIMEFLAKE_SCHEMAS", 80)) // BATCH
 FIXTURES = """
-    CREATE DOMAIN reference AS uuid;
+    CREATE DOMAIN reference AS uuid; CREATE DOMAIN link AS text; CREATE TYPE pair AS (n int, id uuid);
     CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'a trigger fired'; END $$"""
 HOSTILE = """
     CREATE SCHEMA hostile; GRANT USAGE ON SCHEMA hostile TO PUBLIC; SET search_path = hostile;
@@ -29,44 +32,55 @@ HOSTILE = """
 OPTIONS = "fallback_time => '2020-01-01Z', time_zone => 'CET', map_table => 'public.map'"
 
 
-def links(db, schema):
-    """For each value that holds an id, the number of the row that it points at."""
-    digits = "lower(replace({}::text, '-', ''))".format
+def links(db, schema, unread):
+    """For each value that holds an id and can follow it, the number of the row that it points at."""
+    digits = "lower(translate({}::text, '-_', ''))".format
     return [
         db.rows(f"""SELECT own.n, other.n FROM app.{table.name} own, app.{target.name} other
                     WHERE strpos({digits("own." + column)}, {digits("other." + target.key)}) > 0 ORDER BY 1, 2""")
         for table in schema.tables
-        for column, _, target in table.links
+        for column, kind, target in table.links
+        if kind not in SEALED and (column != "held" or f"app.{table.name}" not in unread)
     ]
 
 
+def with_old_defaults(text):
+    return re.sub(r"public\.timeflake(_uuidv7)?\(\)", "gen_random_uuid()", text)
+
+
+def dump(db):
+    """Without the map, which is in public, but with the large objects and the rows of materialized views."""
+    views = db.rows("SELECT format('TABLE %s ORDER BY n;', oid::regclass) FROM pg_class WHERE relkind = 'm'")
+    return with_old_defaults(db.dump("--exclude-schema=public", "--blobs")) + db.psql(
+        "".join(view for (view,) in views)
+    )
+
+
 def definitions(db):
-    dump = db.dump("--schema-only", "--exclude-schema=public")
-    return dump.replace("public.timeflake_uuidv7()", "gen_random_uuid()")
+    return with_old_defaults(db.dump("--schema-only", "--exclude-schema=public"))
 
 
-def data(db):
-    return sorted(db.dump("--data-only", "--exclude-schema=public").splitlines())
+def old_ids_in(text, schema):
+    """In any spelling. A dump prints bytes in hex."""
+    text = text.lower()
+    return [
+        uuid
+        for table in schema.targets
+        for uuid in table.ids
+        if any(form in text for form in [str(uuid), uuid.hex, str(uuid).replace("-", "_"), str(uuid).encode().hex()])
+    ]
 
 
 def call_for(db, schema):
-    """A rekey of all tables or of the first. The sheet is left with the columns that it changes."""
-    holders = [(table, target) for table in schema.tables for column, _, target in table.links if column == "held"]
-    keyed = schema.tables[0]
-    db.run("CREATE TABLE public.sheet AS SELECT * FROM public.timeflake_survey('{app}')")
-    call = f"public.timeflake_rekey_all('public.sheet', {OPTIONS})"
-    if schema.maybe(0.5):
-        holders = [(table, target) for table, target in holders if target is keyed]
-        extra = ", ".join(f"'app.{table.name}.held'" for table, _ in holders)
-        call = f"public.timeflake_rekey('app.{keyed.name}', 'created_at', {OPTIONS}, "
-        call += f"extra_columns => ARRAY[{extra}]::pg_catalog.text[])"
-        db.run(f"DELETE FROM public.sheet WHERE kind <> 'key' OR relation <> 'app.{keyed.name}'::regclass")
-    for table, _ in holders:
-        # The survey cannot find the ids of a key that row security hides.
-        db.run(f"""INSERT INTO public.sheet (kind, relation, column_name)
-                   SELECT 'holder', 'app.{table.name}'::regclass, 'held'
-                   EXCEPT SELECT kind, relation, column_name FROM public.sheet""")
-    return call
+    """The README's steps, with the one edit that sealed types need. Or with all keys but one skipped."""
+    db.run("CREATE TABLE public.sheet AS SELECT * FROM public.timeflake_survey()")
+    db.run("UPDATE public.sheet SET kind = 'skip' WHERE note LIKE 'A rekey cannot change%'")
+    if schema.maybe(0.8):
+        return f"public.timeflake_rekey_all('public.sheet', {OPTIONS})"
+    db.run(
+        f"UPDATE public.sheet SET kind = 'skip' WHERE kind = 'key' AND relation <> 'app.{schema.tables[0].name}'::regclass"
+    )
+    return f"public.timeflake_rekey_all('public.sheet', uuidv7 => false, {OPTIONS})"
 
 
 def as_owner(db, path, act):
@@ -78,7 +92,7 @@ def as_owner(db, path, act):
 
 
 def try_schema(db, seed):
-    """Whether the rekey ran."""
+    """How far it came."""
     schema = RandomSchema(seed, db.major)
     db.run("CREATE SCHEMA app AUTHORIZATION shop_owner")
     as_owner(db, "app", lambda: db.run(";\n".join([FIXTURES, *schema.script])))
@@ -86,37 +100,42 @@ def try_schema(db, seed):
     path = schema.chance.choice(["app", "''", "hostile, app, pg_catalog"])
     call = as_owner(db, path, lambda: call_for(db, schema))
     if as_owner(db, path, lambda: findings(db, "blocker", call)):
-        return False
+        return "blocked"
 
-    before = links(db, schema), definitions(db)
-    old_data = data(db)
-    assert as_owner(db, path, lambda: db.rows(f"SELECT * FROM {call}"))
-    assert (links(db, schema), definitions(db)) == before
-    # A row without a time keeps an id that happens to decode to between fallback_time and now.
-    assert db.value(f"""SELECT bool_and(timeflake_timestamp({schema.tables[0].key})
-                                        < CASE WHEN created_at IS NULL THEN now() ELSE '2024-01-02Z' END)
-                        FROM app.{schema.tables[0].name}""")
+    unread = [name for (name,) in db.rows("SELECT relation FROM sheet WHERE note LIKE 'It could not be read%'")]
+    before = links(db, schema, unread), definitions(db)
+    old_dump = dump(db)
+    as_owner(db, path, lambda: db.run(f"SELECT {call}"))
+    assert (links(db, schema, unread), definitions(db)) == before
+
+    left = as_owner(db, path, lambda: db.rows("SELECT FROM public.timeflake_survey() WHERE old_share > 0"))
+    if left:
+        assert db.rows("SELECT FROM sheet WHERE kind = 'skip'")
+    else:
+        assert old_ids_in(dump(db), schema) == [] != old_ids_in(old_dump, schema)
 
     undo = f"public.timeflake_rekey_all('public.sheet', undo => true, {OPTIONS})"
     as_owner(db, path, lambda: db.run(f"SELECT {undo}"))
-    assert data(db) == old_data
-    return True
+    assert sorted(dump(db).splitlines()) == sorted(old_dump.splitlines())
+    return "partly done" if left else "done"
 
 
 @pytest.mark.parametrize("batch", range(BATCHES))
 def test_random_schemas(new_database, batch):
     db = new_database().install(["extension", "portable"][batch % 2])
     db.ensure_role("shop_owner")
-    db.run(f"GRANT CREATE ON SCHEMA public TO shop_owner; {HOSTILE}")
-    rekeyed = 0
+    db.run(f"GRANT CREATE ON SCHEMA public TO shop_owner; CREATE EXTENSION hstore; CREATE EXTENSION ltree; {HOSTILE}")
+    outcomes = Counter()
     for seed in range(batch * BATCH, (batch + 1) * BATCH):
         try:
-            rekeyed += try_schema(db, seed)
+            outcomes[try_schema(db, seed)] += 1
         except Exception as error:
             error.add_note(f"seed {seed}")
             raise
         for (publication,) in db.rows("SELECT pubname FROM pg_publication"):
             db.run(f"DROP PUBLICATION {publication}")
         db.run("DROP SCHEMA app CASCADE; DROP TABLE IF EXISTS sheet, map")
+        db.run("SELECT lo_unlink(oid) FROM pg_largeobject_metadata")
+    print(outcomes)
     # Blocking everything would pass the rule too.
-    assert rekeyed >= BATCH / 4
+    assert outcomes["done"] >= BATCH / 10

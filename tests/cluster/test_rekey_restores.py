@@ -83,3 +83,11 @@ def test_a_check_that_only_a_child_has_validated(owner):
     assert rekey(owner) == {"t": 1}
     validated = "SELECT conrelid::regclass::text FROM pg_constraint WHERE conname = 'dated' AND convalidated"
     assert owner.rows(validated) == [("child",)]
+
+
+def test_a_foreign_key_keeps_its_index(owner):
+    owner.run(f"""CREATE TABLE t ({KEYED}); INSERT INTO t DEFAULT VALUES; CREATE TABLE uses (id uuid REFERENCES t (id));
+                  CREATE UNIQUE INDEX spare ON t (id)""")
+    owner.run("REINDEX INDEX CONCURRENTLY t_pkey")
+    rekey(owner)
+    assert owner.value("SELECT conindid::regclass::text FROM pg_constraint WHERE contype = 'f'") == "t_pkey"

@@ -107,6 +107,25 @@ BREACHES = {
     "unique generated column": (
         "ALTER TABLE t ADD slug text GENERATED ALWAYS AS (left(id::text, 8)) STORED UNIQUE", "23505", "t_slug_key",
     ),
+    "nulls not distinct": (
+        """CREATE TABLE uses (id uuid REFERENCES t, gone date); INSERT INTO uses SELECT id FROM t LIMIT 9;
+           CREATE UNIQUE INDEX low ON uses (gone) NULLS NOT DISTINCT WHERE id < '018d0000000000000000000000000000'
+             AND id > '018c0000000000000000000000000000'""",
+        "23505", "low",
+    ),
+    "a not valid key of a partition": (
+        f"""{BY_HASH}; UPDATE uses SET n = 7; CREATE TABLE kinds (n int PRIMARY KEY);
+            ALTER TABLE u0 ADD FOREIGN KEY (n) REFERENCES kinds NOT VALID""",
+        "23503", "u0_n_fkey",
+    ),
+    "an inherited not null that is not valid": (
+        """CREATE TABLE parent (n int); CREATE TABLE uses (id uuid REFERENCES t) INHERITS (parent);
+           INSERT INTO uses SELECT NULL, id FROM t; ALTER TABLE parent ADD CONSTRAINT known NOT NULL n NOT VALID""",
+        "23502", "uses",
+    ),
+    "a seeded row that came back": (
+        "SELECT timeflake_rekey('t', 'at'); INSERT INTO t SELECT old_id FROM t_timeflake_map LIMIT 1", "23505", "t_pkey",
+    ),
     "orphan": (
         f"""{PAIRS}; RESET ROLE; SET session_replication_role = replica; INSERT INTO pairs VALUES (gen_random_uuid());
             RESET session_replication_role; SET ROLE shop_owner""",
@@ -118,6 +137,8 @@ BREACHES = {
 @pytest.mark.parametrize("case", BREACHES)
 def test_what_the_new_keys_break_is_a_blocker(keyed, case):
     setup, sqlstate, phrase = BREACHES[case]
+    if keyed.major < {"nulls not distinct": 15, "an inherited not null that is not valid": 18}.get(case, 14):
+        pytest.skip("this server has no such constraint")
     keyed.run(setup)
     with keyed.connection.transaction():
         keyed.run("SET TRANSACTION READ ONLY")
@@ -133,6 +154,34 @@ def test_rules_that_the_new_keys_keep_are_no_blocker(keyed):
         CREATE UNIQUE INDEX ON t (right(id::text, 12)); CREATE UNIQUE INDEX ON u0 (id)""")
     assert findings(keyed, "blocker") == []
     assert rekey(keyed).keys() == {"t", "pairs", "uses"}
+
+
+def test_a_drifted_check_on_rows_that_stay_is_no_blocker(keyed):
+    keyed.run("""CREATE TABLE uses (id uuid REFERENCES t, due timestamptz CHECK (due > clock_timestamp()));
+                 INSERT INTO uses SELECT id, NULL FROM t;
+                 INSERT INTO uses VALUES (NULL, clock_timestamp() + interval '0.2 s'); SELECT pg_sleep(0.2)""")
+    assert findings(keyed, "blocker") == []
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        """CREATE TABLE uses (id uuid REFERENCES t, n int) PARTITION BY LIST (n);
+           CREATE TABLE rest PARTITION OF uses DEFAULT; INSERT INTO uses SELECT id FROM t;
+           ALTER TABLE uses ADD CONSTRAINT known NOT NULL n NOT VALID;
+           CREATE TABLE one (id uuid, n int NOT NULL); ALTER TABLE uses ATTACH PARTITION one FOR VALUES IN (1)""",
+        """CREATE TABLE uses (id uuid REFERENCES t, n int CONSTRAINT high CHECK (n > 0) NOT ENFORCED)
+             PARTITION BY LIST (n);
+           CREATE TABLE rest (id uuid, n int CONSTRAINT high CHECK (n > 0));
+           ALTER TABLE uses ATTACH PARTITION rest DEFAULT; INSERT INTO uses SELECT id, 1 FROM t""",
+    ],
+    ids=["not null", "not enforced"],
+)
+def test_a_partition_that_is_stricter_than_its_parent(keyed, script):
+    if keyed.major < 18:
+        pytest.skip("this server has no such constraint")
+    keyed.run(script)
+    assert rekey(keyed) == {"t": 50, "uses": 50}
 
 
 def test_more_locks_than_the_server_has_room_for():

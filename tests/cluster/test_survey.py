@@ -78,11 +78,11 @@ def test_partitions_and_rings(owner):
 def test_only_the_roles_own_tables_are_read(owner):
     owner.run(f"CREATE TABLE t ({KEYED}); SELECT timeflake_rekey('t', 'at'); RESET ROLE; CREATE TABLE mine ({KEYED})")
     owner.run(f"CREATE TABLE member ({KEYED}); ALTER EXTENSION plpgsql ADD TABLE member")
-    assert survey(owner) == {"mine.id": ("key", 0), "t.id": ("skip", 1)}
-    assert "belongs to shop_owner" in notes(owner)["t.id"]
+    assert survey(owner) == {"mine.id": ("key", 0), "t": ("skip", 1)}
+    assert "belongs to shop_owner" in notes(owner)["t."]
     owner.ensure_role("migrator")
     owner.run("GRANT shop_owner TO migrator; SET ROLE migrator")
-    assert survey(owner) == {"mine.id": ("skip", 1), "t.id": ("key", 0)}
+    assert survey(owner) == {"mine": ("skip", 1), "t.id": ("key", 0)}
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_what_cannot_be_read_is_a_row_to_skip(owner, change, reason):
     owner.run(f"""CREATE TABLE t ({KEYED}, body text); CREATE TABLE logs (body text) PARTITION BY HASH (body);
                   CREATE TABLE part PARTITION OF logs FOR VALUES WITH (MODULUS 1, REMAINDER 0);
                   {change.format("t")}; {change.format("logs")}""")
-    assert survey(owner) == {"logs": ("skip", 1), "t.id": ("skip", 1)}
+    assert survey(owner) == {"logs": ("skip", 1), "t": ("skip", 1)}
     assert all(reason in note for note in notes(owner).values())
 
 
@@ -244,3 +244,10 @@ def test_a_table_that_comes_and_goes_fails_no_call(owner):
         finally:
             done.set()
         staging.result()
+
+
+def test_a_key_under_forced_row_security_is_rekeyed_when_its_kind_is_changed(owner):
+    owner.run(f"""CREATE TABLE t ({DATED}); INSERT INTO t DEFAULT VALUES;
+                  ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+                  {SHEET}; UPDATE sheet SET kind = 'key'""")
+    assert rekey(owner, ALL) == {"t": 1}

@@ -124,6 +124,29 @@ BEGIN
     JOIN unnest(referenced) AS c ON (c.relation, c.column_name) = (r.to_table, r.to_column));
 END $$;
 
+-- A foreign key that names its columns binds to the oldest unique index on them.
+CREATE FUNCTION _timeflake_would_change_index(foreign_key oid) RETURNS boolean
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN EXISTS (
+    SELECT FROM pg_constraint c
+    JOIN pg_index i ON i.indrelid = c.confrelid AND i.indexrelid < c.conindid
+    WHERE c.oid = foreign_key AND c.contype = 'f'
+      AND i.indisunique AND i.indisvalid AND i.indimmediate AND i.indpred IS NULL
+      AND i.indnkeyatts = cardinality(c.confkey)
+      AND (i.indkey::smallint[])[0 : i.indnkeyatts - 1] @> c.confkey);
+END $$;
+
+-- Whether a foreign key means the same without naming those columns.
+CREATE FUNCTION _timeflake_references_primary_key(foreign_key oid) RETURNS boolean
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN EXISTS (
+    SELECT FROM pg_constraint c
+    JOIN pg_constraint p ON (p.conrelid, p.conindid, p.conkey) = (c.confrelid, c.conindid, c.confkey)
+    WHERE c.oid = foreign_key AND p.contype = 'p');
+END $$;
+
 -- The constraint of which this one is a copy, or else itself.
 CREATE FUNCTION _timeflake_root_constraint(constraint_id oid) RETURNS oid
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -142,11 +165,12 @@ CREATE FUNCTION _timeflake_with_copies(constraints oid[])
 BEGIN
   RETURN QUERY
   WITH RECURSIVE tree AS (
-    SELECT c.oid, c.conrelid, c.conname, c.convalidated, 0 AS level, true AS added, false AS ahead
+    SELECT c.oid, c.conrelid, c.conname, c.contype, c.convalidated,
+           0 AS level, true AS added, false AS ahead
     FROM pg_constraint c
     WHERE c.oid = ANY (constraints) AND c.conparentid = 0
     UNION
-    SELECT copy.oid, copy.conrelid, copy.conname, copy.convalidated,
+    SELECT copy.oid, copy.conrelid, copy.conname, copy.contype, copy.convalidated,
            parent.level + 1,
            copy.conname <> parent.conname,
            copy.convalidated AND NOT parent.convalidated
@@ -154,7 +178,12 @@ BEGIN
     JOIN pg_inherits i ON i.inhparent = parent.conrelid
     JOIN pg_constraint copy ON copy.conrelid = i.inhrelid
     WHERE copy.conparentid = parent.oid
-       OR copy.contype IN ('c', 'n') AND copy.coninhcount > 0 AND copy.conname = parent.conname
+       OR copy.coninhcount > 0 AND copy.contype = 'c' AND copy.conname = parent.conname
+       -- A copy of NOT NULL may have any name.
+       OR copy.coninhcount > 0 AND copy.contype = 'n' AND parent.contype = 'n'
+          AND pg_get_constraintdef(copy.oid) IN (
+                pg_get_constraintdef(parent.oid),
+                replace(pg_get_constraintdef(parent.oid), ' NOT VALID', ''))
   )
   SELECT tree.oid, tree.level, tree.added, tree.ahead FROM tree;
 END $$;

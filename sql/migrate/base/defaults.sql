@@ -49,3 +49,11 @@ BEGIN
   END IF;
   RETURN 'fixed';
 END $$;
+
+-- A call of a generator, under any search_path.
+CREATE FUNCTION _timeflake_call(generator regprocedure) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN (SELECT format('%s.%I()', p.pronamespace::regnamespace, p.proname)
+          FROM pg_proc p WHERE p.oid = generator);
+END $$;

@@ -10,7 +10,7 @@ BEGIN
   -- Of two equal keys, jsonb would silently keep one.
   IF octet_length(after::text) <> octet_length(before) THEN
     RAISE duplicate_json_object_key_value USING
-      MESSAGE = 'a JSON object has both an old id and its new one as keys, so nothing was changed',
+      MESSAGE = 'a JSON object has both an old id and its new one as keys',
       DETAIL = format('The value starts with %s.', left(before, 100)),
       HINT = 'Remove one of the two keys first.';
   END IF;

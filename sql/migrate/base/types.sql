@@ -62,6 +62,7 @@ CREATE TYPE _timeflake_job AS (
   -- What is wrong with that. A job with faults goes no further.
   faults _timeflake_finding[],
   -- What _timeflake_scope finds.
+  generator regprocedure,
   changing _timeflake_column[],
   tables oid[],
   existing_map regclass,
@@ -79,6 +80,7 @@ CREATE TYPE _timeflake_job AS (
 );
 
 -- Every row must meet the condition. With a unique key, the rows that meet it must differ in that.
+-- PostgreSQL does not enforce a rule that is set aside, and only rows that met it before must meet it.
 CREATE TYPE _timeflake_rule AS (
   relation regclass,
   name text,
@@ -87,7 +89,8 @@ CREATE TYPE _timeflake_rule AS (
   condition text,
   unique_key text,
   is_set_aside boolean,
-  may_drift boolean
+  may_drift boolean,
+  way_out text
 );
 
 -- An UPDATE's subject is the table that its rows count towards.

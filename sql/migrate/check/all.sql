@@ -16,6 +16,7 @@ BEGIN
   RETURN QUERY SELECT * FROM @extschema@._timeflake_upward_blockers(job);
   RETURN QUERY SELECT * FROM @extschema@._timeflake_reference_blockers(job);
   RETURN QUERY SELECT * FROM @extschema@._timeflake_map_blockers(job);
+  RETURN QUERY SELECT * FROM @extschema@._timeflake_trust_blockers(job);
   RETURN QUERY SELECT * FROM @extschema@._timeflake_lock_blockers(job);
   RETURN QUERY SELECT * FROM @extschema@._timeflake_publication_blockers(job);
   RETURN QUERY SELECT * FROM @extschema@._timeflake_citus_blockers(job);
@@ -36,6 +37,15 @@ BEGIN
     RETURN QUERY SELECT * FROM @extschema@._timeflake_definition_blockers(job);
   END IF;
   RETURN QUERY SELECT * FROM @extschema@._timeflake_repeat_blockers(job);
+  RETURN QUERY SELECT * FROM @extschema@._timeflake_exclusion_blockers(job);
+  RETURN QUERY SELECT * FROM @extschema@._timeflake_trigger_blockers(job);
+  RETURN QUERY SELECT * FROM @extschema@._timeflake_generated_time_blockers(job);
+  RETURN QUERY SELECT * FROM @extschema@._timeflake_even_range_blockers(job);
+  RETURN QUERY SELECT * FROM @extschema@._timeflake_subscriber_blockers(job);
+  RETURN QUERY SELECT * FROM @extschema@._timeflake_borrowing_blockers(job);
+  RETURN QUERY SELECT * FROM @extschema@._timeflake_future_blockers(job, ARRAY(
+    SELECT (d.relation, d.column_name)::@extschema@._timeflake_column
+    FROM @extschema@._timeflake_replaced_defaults(job) AS d));
 END $$;
 
 -- What a rekey cannot see.
@@ -46,5 +56,5 @@ BEGIN
   RETURN QUERY SELECT * FROM @extschema@._timeflake_map_warnings(job);
   RETURN QUERY SELECT * FROM @extschema@._timeflake_key_warnings(job);
   RETURN QUERY SELECT * FROM @extschema@._timeflake_generated_warnings(job);
-  RETURN QUERY SELECT NULL::text, w, w, w FROM @extschema@._timeflake_publication_warnings(job) AS w;
+  RETURN QUERY SELECT * FROM @extschema@._timeflake_publication_warnings(job);
 END $$;

@@ -152,6 +152,18 @@ BEGIN
   FROM @extschema@._timeflake_altered_key_triggers(@extschema@._timeflake_foreign_keys(job.changing)) AS t
   WHERE NOT (SELECT r.rolsuper FROM pg_roles r WHERE r.rolname = current_user);
 
+  RETURN QUERY
+  SELECT 'object_not_in_prerequisite_state',
+         format('%I on %s', c.conname, c.conrelid::regclass),
+         format('foreign key %I on %s uses %s, and would come back with an older index',
+                c.conname, c.conrelid::regclass, c.conindid::regclass),
+         'Drop one of the two unique indexes on those columns first.'
+  FROM pg_constraint c
+  WHERE c.oid IN (SELECT unnest(@extschema@._timeflake_foreign_keys(job.changing)))
+    AND c.conparentid = 0
+    AND @extschema@._timeflake_would_change_index(c.oid)
+    AND NOT @extschema@._timeflake_references_primary_key(c.oid);
+
   -- To such a foreign key, a row that changes partition has been deleted.
   RETURN QUERY
   SELECT DISTINCT 'object_not_in_prerequisite_state',

@@ -10,7 +10,7 @@ BEGIN
                   THEN 'a reference table, or a local table that references one'
                 WHEN bool_or(c.column_name = t.column_name)
                   THEN format('its distribution column %I', t.column_name)
-                WHEN count(*) > 1 OR bool_or(c.base_type <> 'uuid'::regtype)
+                WHEN count(*) > 1 OR bool_or(c.type_class <> 'uuid')
                   THEN 'more than one uuid column of a table at once, or ids inside other types'
            END AS obstacle
     FROM @extschema@._timeflake_citus_tables() AS t

@@ -32,6 +32,20 @@ BEGIN
   END IF;
 END $$;
 
+CREATE FUNCTION _timeflake_borrowing_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT 'object_not_in_prerequisite_state',
+         job.existing_map::text,
+         format('the published map %s needs another column, which would stop its subscribers',
+                job.existing_map),
+         'Add the column borrowed_for text[] to it, first on the subscribers and then here.'
+  WHERE job.is_borrowing
+    AND NOT @extschema@._timeflake_has_borrowed(job.existing_map)
+    AND EXISTS (SELECT FROM pg_publication_rel r WHERE r.prrelid = job.existing_map);
+END $$;
+
 CREATE FUNCTION _timeflake_map_warnings(job _timeflake_job) RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

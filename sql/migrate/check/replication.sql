@@ -16,11 +16,11 @@ BEGIN
               AND to_jsonb(r) -> 'prattrs' @> to_jsonb(a.attnum)) AS listed,
            @extschema@._timeflake_columns_in(p.published_as, to_jsonb(r) ->> 'prqual') AS filtered,
            to_jsonb(pub) ->> 'pubgencols' AS generated_mode
-    FROM @extschema@._timeflake_published() AS p
+    FROM @extschema@._timeflake_published(job.tables) AS p
     JOIN pg_publication pub ON pub.oid = p.publication_id
     JOIN pg_class c ON c.oid = p.table_id AND c.relkind = 'r'
     LEFT JOIN pg_publication_rel r ON (r.prpubid, r.prrelid) = (pub.oid, p.published_as)
-    WHERE p.has_updates AND p.table_id = ANY (job.tables)
+    WHERE pub.pubupdate
   ), judged AS (
     SELECT publication, table_id,
            CASE WHEN listed IS NOT NULL AND (identity <@ listed) IS NOT TRUE
@@ -45,29 +45,77 @@ BEGIN
   WHERE reason IS NOT NULL;
 END $$;
 
-CREATE FUNCTION _timeflake_publication_warnings(job _timeflake_job) RETURNS SETOF text
+CREATE FUNCTION _timeflake_has_equality(type_id regtype) RETURNS boolean
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  EXECUTE format('SELECT DISTINCT NULL::%s WHERE false', type_id);
+  RETURN true;
+EXCEPTION WHEN undefined_function THEN
+  RETURN false;
+END $$;
+
+-- What would stop a subscriber, or leave it with other rows.
+CREATE FUNCTION _timeflake_subscriber_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  written CONSTANT oid[] := @extschema@._timeflake_written_tables(job);
+BEGIN
+  RETURN QUERY
+  WITH published AS MATERIALIZED (
+    SELECT p.table_id::regclass AS relation, p.publication, pub.pubupdate,
+           r.moves_within IS NOT NULL AND NOT (pub.pubinsert AND pub.pubdelete) AS drops_moves
+    FROM @extschema@._timeflake_published(written) AS p
+    JOIN pg_publication pub ON pub.oid = p.publication_id
+    JOIN pg_class c ON c.oid = p.table_id AND c.relkind = 'r'
+    JOIN @extschema@._timeflake_ranges(job) AS r ON r.relation = p.table_id
+  )
+  SELECT 'object_not_in_prerequisite_state',
+         format('%s in %I', relation, publication),
+         format(CASE WHEN pubupdate
+                     THEN 'publication %I lacks inserts or deletes, as which rows of %s change partition'
+                     ELSE 'publication %I carries no updates, so its subscribers would keep the old ids of %s'
+                END, publication, relation),
+         'Run ALTER PUBLICATION ... SET (publish = ''insert, update, delete'') first, '
+         'in the same transaction, and set it back after the rekey.'
+  FROM published
+  WHERE NOT pubupdate OR drops_moves
+  ORDER BY relation;
+
+  RETURN QUERY
+  SELECT DISTINCT ON (c.relation)
+         'undefined_function',
+         c.relation::text,
+         format('a subscriber cannot find the rows of %s: it has no key, and the type %s of its '
+                'column %I has no equality', c.relation, c.base_type, c.column_name),
+         'Give the table a primary key, here and on the subscribers.'
+  FROM @extschema@._timeflake_columns(ARRAY(
+         SELECT p.table_id
+         FROM @extschema@._timeflake_published(written) AS p
+         JOIN pg_class t ON t.oid = p.table_id AND t.relkind = 'r'
+         WHERE @extschema@._timeflake_identity(p.table_id) IS NULL
+           -- Under REPLICA IDENTITY FULL, a subscriber uses its own primary key.
+           AND NOT EXISTS (SELECT FROM pg_index i WHERE i.indrelid = t.oid AND i.indisprimary))) AS c
+  WHERE c.generated = '' AND NOT @extschema@._timeflake_has_equality(c.base_type);
+
+  RETURN QUERY
+  SELECT DISTINCT 'object_not_in_prerequisite_state',
+         s.srrelid::regclass::text,
+         format('this database subscribes to %s, and the publisher''s changes would miss its rows',
+                s.srrelid::regclass),
+         'Rekey on the publisher. Here, list the key as skip.'
+  FROM pg_subscription_rel s
+  WHERE s.srrelid = ANY (written)
+     OR s.srrelid IN (SELECT pg_partition_ancestors(unnest(written))::oid);
+END $$;
+
+CREATE FUNCTION _timeflake_publication_warnings(job _timeflake_job) RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  SELECT format('Publication %I carries no updates, so its subscribers will keep the old ids of %s.',
-                p.publication, p.table_id::regclass)
-  FROM @extschema@._timeflake_published() AS p
-  WHERE p.table_id = ANY (job.tables) AND NOT p.has_updates;
-
-  -- A whole schema's publication is found through pg_depend, since PostgreSQL 14 lacks its catalog.
-  RETURN QUERY
-  SELECT format('The map joins publication %I, which is FOR %s. '
-                'Create %s (old_id uuid PRIMARY KEY, new_id uuid UNIQUE) '
-                'on each subscriber first, or replication stops.',
-                p.pubname,
-                CASE WHEN p.puballtables THEN 'ALL TABLES' ELSE 'TABLES IN SCHEMA' END,
-                @extschema@._timeflake_map(job))
-  FROM pg_publication p
-  WHERE p.puballtables OR EXISTS (
-    SELECT FROM pg_depend on_schema
-    JOIN pg_depend on_publication USING (classid, objid)
-    WHERE on_schema.refclassid = 'pg_namespace'::regclass
-      AND on_schema.refobjid = quote_ident(job.map_schema)::regnamespace
-      AND on_publication.refclassid = 'pg_publication'::regclass
-      AND on_publication.refobjid = p.oid);
+  SELECT NULL::text,
+         @extschema@._timeflake_map(job),
+         format('The map %s joins a publication, but the rekey sends none of its rows',
+                @extschema@._timeflake_map(job)),
+         'Before a subscriber refreshes that publication, create the map''s table there.'
+  WHERE @extschema@._timeflake_is_swept(job);
 END $$;

@@ -51,6 +51,7 @@ BEGIN
 END $$;
 
 -- Rows get past a foreign key while its triggers are off. Then it cannot be added again.
+-- And any foreign key, even one that is NOT VALID, checks a row that changes partition.
 CREATE FUNCTION _timeflake_orphan_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -78,9 +79,12 @@ BEGIN
       JOIN pg_attribute referenced
         ON (referenced.attrelid, referenced.attnum) = (c.confrelid, pair.to_number)
       JOIN pg_operator o ON o.oid = pair.operator_id) AS pairs
-    WHERE c.oid = ANY (foreign_keys) AND c.conparentid = 0 AND c.convalidated
-      AND @extschema@._timeflake_is_readable(source.oid)
-      AND @extschema@._timeflake_is_readable(target.oid)
+    WHERE c.contype = 'f' AND c.conparentid = 0
+      AND to_jsonb(c) ->> 'conenforced' IS DISTINCT FROM 'false'
+      AND CASE WHEN c.oid = ANY (foreign_keys) THEN c.convalidated
+               ELSE r.moves_within IS NOT NULL END
+      AND @extschema@._timeflake_obstacle(source.oid, job.owners) IS NULL
+      AND @extschema@._timeflake_obstacle(target.oid, job.owners) IS NULL
   LOOP
     query := format(
       'SELECT pg_catalog.count(*) FROM %s%s t WHERE %s AND NOT EXISTS (SELECT 1 FROM %s%s k WHERE %s)',
@@ -102,7 +106,26 @@ BEGIN
            format('%I on %s', key.conname, key.relation),
            format('rows of %s that break foreign key %I on %s: %s',
                   key.source, key.conname, key.relation, orphans),
-           'Mend or delete those rows first, or make the key NOT VALID.'
+           'Mend or delete those rows first, or drop that key.'
     WHERE orphans > 0;
   END LOOP;
+END $$;
+
+-- PostgreSQL checks such a constraint row by row, when some rows have their new ids and some their old.
+CREATE FUNCTION _timeflake_exclusion_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT DISTINCT 'exclusion_violation',
+         format('%I on %s', c.conname, w.relation),
+         format('exclusion constraint %I on %s compares ids by more than equality', c.conname, w.relation),
+         'Drop it first, in the same transaction, and add it again after the rekey.'
+  FROM @extschema@._timeflake_derived(job.written) AS w
+  JOIN pg_constraint c ON c.conrelid = w.relation AND c.contype = 'x'
+  JOIN pg_index i ON i.indexrelid = c.conindid
+  JOIN pg_attribute a ON (a.attrelid, a.attname) = (w.relation, w.column_name)
+  WHERE w.column_name = ANY (@extschema@._timeflake_columns_in(c.conrelid, i.indexprs::text))
+     OR EXISTS (SELECT FROM unnest(c.conkey, c.conexclop) AS part (number, operator_id)
+                JOIN pg_operator o ON o.oid = part.operator_id
+                WHERE part.number = a.attnum AND o.oprname <> '=');
 END $$;

@@ -1,33 +1,33 @@
--- Tries the constraints on the rows as they would be, in one query that changes nothing.
+-- Tries the rules on the rows as they would be, in queries that change nothing.
 
 -- A query for a table's rows as they would be, from the queries start and pairs around it.
 -- Only the mapped columns take their new values.
-CREATE FUNCTION _timeflake_trial_rows(relation regclass, mapped name[]) RETURNS text
+CREATE FUNCTION _timeflake_trial_rows(relation regclass, mapped name[], only_changed boolean)
+  RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN (
-    SELECT format('SELECT tableoid, %s FROM (SELECT t.tableoid, %s FROM start t %s) t',
-                  string_agg(computed, ', '), string_agg(stored, ', '), string_agg(lookup, ' '))
+    SELECT format('SELECT tableoid, %s FROM (SELECT t.tableoid, %s FROM start t %s WHERE %s) t',
+                  string_agg(computed, ', '), string_agg(stored, ', '), string_agg(lookup, ' '),
+                  CASE WHEN only_changed THEN string_agg(is_changed, ' OR ') ELSE 'true' END)
     FROM (
-      SELECT CASE WHEN a.attgenerated = '' THEN quote_ident(a.attname)
-                  ELSE format('(%s)::%s AS %I', pg_get_expr(d.adbin, d.adrelid), type_name, a.attname)
-             END AS computed,
-             CASE WHEN a.attname <> ALL (mapped) THEN format('t.%I', a.attname)
-                  ELSE format('%s::%s AS %I',
-                              @extschema@._timeflake_new_value(a.attname, base_type, alias || '.old_id',
-                                                               alias || '.new_id'),
-                              type_name, a.attname)
+      SELECT @extschema@._timeflake_computed(relation, a.attname) AS computed,
+             CASE WHEN NOT is_mapped THEN format('t.%I', a.attname)
+                  ELSE format('(%s)::%s AS %I',
+                              @extschema@._timeflake_new_value(a.attname, base_type,
+                                                               alias || '.old_id', alias || '.new_id'),
+                              format_type(a.atttypid, a.atttypmod), a.attname)
              END AS stored,
-             CASE WHEN a.attname = ANY (mapped)
+             CASE WHEN is_mapped
                   THEN @extschema@._timeflake_lookup('start'::text, a.attname,
                                                      @extschema@._timeflake_type_class(base_type),
                                                      'pairs'::text, alias)
-             END AS lookup
+             END AS lookup,
+             CASE WHEN is_mapped THEN alias || '.new_id IS NOT NULL' END AS is_changed
       FROM pg_attribute a
       CROSS JOIN concat('m', a.attnum) AS alias
-      CROSS JOIN format_type(a.atttypid, a.atttypmod) AS type_name
       CROSS JOIN @extschema@._timeflake_base_type(a.atttypid) AS base_type
-      LEFT JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
+      CROSS JOIN LATERAL (SELECT a.attname = ANY (mapped)) AS own (is_mapped)
       WHERE a.attrelid = relation AND a.attnum > 0 AND NOT a.attisdropped
     ) AS phrases);
 END $$;
@@ -37,56 +37,75 @@ CREATE FUNCTION _timeflake_breach_hint() RETURNS text
   RETURN 'New ids have other values and another order. '
          'Drop the constraint or add the partition, rekey, then mend those rows.'::text;
 
+-- The changing columns in which two values could become one: those that have new ids already, and
+-- strings, where mixed case becomes lower case.
+CREATE FUNCTION _timeflake_mixed_columns(job _timeflake_job) RETURNS _timeflake_column[]
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  places CONSTANT @extschema@._timeflake_place[] := @extschema@._timeflake_written_places(job);
+BEGIN
+  RETURN @extschema@._timeflake_followers(ARRAY(
+    SELECT (p.relation, p.column_name)::@extschema@._timeflake_column
+    FROM unnest(places) WITH ORDINALITY AS p
+    WHERE p.type_class = 'string'
+       OR p.ordinality IN (SELECT DISTINCT h.place_number
+                           FROM @extschema@._timeflake_held_ids(job, places) AS h
+                           JOIN @extschema@._timeflake_all_pairs(job) AS pair ON pair.new_id = h.id)));
+END $$;
+
 -- For each rule that could break, a query that gives its blocker if it does.
 CREATE FUNCTION _timeflake_trials(job _timeflake_job, only_set_aside boolean) RETURNS SETOF text
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
+  SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3 AS $$
 DECLARE
+  mixed @extschema@._timeflake_column[] := '{}'::@extschema@._timeflake_column[];
   rule record;
   mapped name[];
   trial_rows text;
   breaches text;
 BEGIN
+  IF NOT only_set_aside THEN
+    mixed := @extschema@._timeflake_mixed_columns(job);
+  END IF;
   FOR rule IN
     SELECT rules.*,
            coalesce(r.moves_within, r.relation) AS source,
            r.moves_within IS NULL AS stays,
-           r.moves_within <> r.relation AS takes_in_rows
-    FROM (SELECT * FROM @extschema@._timeflake_check_rules(job)
-          UNION ALL SELECT * FROM @extschema@._timeflake_unique_rules(job) WHERE NOT only_set_aside
-          UNION ALL SELECT * FROM @extschema@._timeflake_column_rules(job) WHERE NOT only_set_aside
-          UNION ALL SELECT * FROM @extschema@._timeflake_partition_rules(job) WHERE NOT only_set_aside
-         ) AS rules
+           r.moves_within <> r.relation AS takes_in_rows,
+           changing.names
+    FROM @extschema@._timeflake_rules(job, mixed) AS rules
     JOIN @extschema@._timeflake_ranges(job) AS r ON r.relation = rules.relation
     JOIN pg_class c ON c.oid = r.relation
+    JOIN (SELECT each_one.relation, array_agg(each_one.column_name) AS names
+          FROM unnest(job.changing) AS each_one
+          GROUP BY each_one.relation) AS changing
+      ON changing.relation = coalesce(r.moves_within, r.relation)
     -- Each rule is tried once: where the rows are, or else where it is defined.
     WHERE CASE WHEN r.moves_within IS NULL THEN c.relkind = 'r'
                ELSE r.moves_within = r.relation OR NOT rules.is_inherited END
       AND (rules.is_set_aside OR NOT only_set_aside)
   LOOP
-    mapped := ARRAY(
-      SELECT c.column_name FROM unnest(job.changing) AS c
-      WHERE c.relation = rule.source
-      INTERSECT
-      SELECT unnest(@extschema@._timeflake_inputs(rule.source, rule.columns)));
-    CONTINUE WHEN cardinality(mapped) = 0 AND NOT rule.may_drift AND rule.takes_in_rows IS NOT TRUE;
-    CONTINUE WHEN NOT @extschema@._timeflake_is_readable(rule.source::oid);
-    IF rule.takes_in_rows THEN
-      mapped := ARRAY(SELECT c.column_name FROM unnest(job.changing) AS c
-                      WHERE c.relation = rule.source);
+    mapped := ARRAY(SELECT unnest(rule.names)
+                    INTERSECT
+                    SELECT unnest(@extschema@._timeflake_inputs(rule.source, rule.columns)));
+    -- Such a rule is tested on any row that is written, whichever column changes.
+    IF rule.may_drift OR rule.takes_in_rows THEN
+      mapped := rule.names;
     END IF;
+    CONTINUE WHEN cardinality(mapped) = 0 OR NOT @extschema@._timeflake_is_readable(rule.source::oid);
 
+    -- OFFSET keeps the planner from copying the condition for each partition.
     trial_rows := format(
       '(WITH start AS NOT MATERIALIZED '
-      '(SELECT *, tableoid, ctid FROM %s%s WHERE (%s) IS NOT FALSE) %s) t WHERE %s',
+      '(SELECT *, tableoid, ctid FROM %s%s WHERE (%s) IS NOT FALSE) %s OFFSET 0) t WHERE %s',
       CASE WHEN rule.stays THEN 'ONLY ' END, rule.source,
-      -- Rows that broke a NOT VALID check before may go on breaking it.
       CASE WHEN rule.is_set_aside THEN rule.condition ELSE 'true' END,
-      @extschema@._timeflake_trial_rows(rule.source, mapped),
+      @extschema@._timeflake_trial_rows(rule.source, mapped, rule.unique_key IS NULL),
       coalesce(CASE WHEN rule.takes_in_rows THEN pg_get_partition_constraintdef(rule.relation) END,
                'true'));
     breaches := CASE WHEN rule.unique_key IS NULL
       THEN format('SELECT 1 FROM %s AND (%s) IS FALSE', trial_rows, rule.condition)
-      ELSE format('SELECT 1 FROM %s AND %s AND ROW(%s) IS NOT NULL GROUP BY %3$s '
+      ELSE format('SELECT 1 FROM %s AND %s GROUP BY %s '
                   'HAVING pg_catalog.count(*) OPERATOR(pg_catalog.>) 1',
                   trial_rows, rule.condition, rule.unique_key)
     END;
@@ -96,49 +115,40 @@ BEGIN
       CASE WHEN rule.unique_key IS NULL THEN 'check_violation' ELSE 'unique_violation' END,
       format('%s of %s', rule.name, rule.relation),
       format('the new keys break %s of %s. Cases: ', rule.name, rule.relation),
-      @extschema@._timeflake_breach_hint(),
+      coalesce(rule.way_out, @extschema@._timeflake_breach_hint()),
       breaches);
   END LOOP;
-END $$;
-
--- NULL if there is nothing to try, or the keys cannot be read.
-CREATE FUNCTION _timeflake_trial_query(job _timeflake_job, only_set_aside boolean) RETURNS text
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
-  SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3 AS $$
-DECLARE
-  trials CONSTANT text := (
-    SELECT string_agg(trial, ' UNION ALL ')
-    FROM @extschema@._timeflake_trials(job, only_set_aside) AS trial);
-BEGIN
-  IF trials IS NULL
-     OR NOT @extschema@._timeflake_is_readable(job.existing_map::oid)
-     OR EXISTS (SELECT FROM unnest(job.keys) AS k
-                WHERE NOT @extschema@._timeflake_is_readable(k.relation::oid))
-  THEN
-    RETURN NULL;
-  END IF;
-  RETURN format('WITH pairs AS MATERIALIZED (SELECT * FROM %I._timeflake_all_pairs($1)) %s',
-                @extschema@._timeflake_schema(), trials);
 END $$;
 
 -- The run itself enforces every rule but those that it sets aside.
 CREATE FUNCTION _timeflake_trial_blockers(job _timeflake_job, only_set_aside boolean)
   RETURNS SETOF _timeflake_finding
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
-  SET array_nulls = on AS $$
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET array_nulls = on AS $$
 DECLARE
-  query CONSTANT text := @extschema@._timeflake_trial_query(job, only_set_aside);
+  -- Each query works the pairs out again, but its memory grows with its trials.
+  trials_in_a_query CONSTANT integer := 100;
+  reading_path CONSTANT text := @extschema@._timeflake_reading_path(job);
+  query text;
+  hint text;
 BEGIN
-  IF query IS NOT NULL THEN
-    PERFORM set_config('search_path', @extschema@._timeflake_reading_path(job), true);
-    RETURN QUERY EXECUTE query USING job;
-    RAISE SQLSTATE 'TFEND';
-  END IF;
-EXCEPTION
-  WHEN SQLSTATE 'TFEND' THEN
-    RETURN;
-  WHEN OTHERS THEN
-    RETURN QUERY
-    SELECT SQLSTATE, SQLERRM, 'trying the new keys raised an error: ' || SQLERRM,
-           @extschema@._timeflake_breach_hint();
+  FOR query IN
+    SELECT format('WITH pairs AS MATERIALIZED (SELECT * FROM %I._timeflake_all_pairs($1)) %s',
+                  @extschema@._timeflake_schema(), string_agg(trial, ' UNION ALL '))
+    FROM @extschema@._timeflake_trials(job, only_set_aside) WITH ORDINALITY AS trials (trial, number)
+    GROUP BY number / trials_in_a_query
+  LOOP
+    BEGIN
+      PERFORM set_config('search_path', reading_path, true);
+      RETURN QUERY EXECUTE query USING job;
+      RAISE SQLSTATE 'TFEND';
+    EXCEPTION
+      WHEN SQLSTATE 'TFEND' THEN
+        NULL;
+      WHEN OTHERS THEN
+        GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
+        RETURN QUERY
+        SELECT SQLSTATE, SQLERRM, 'trying the new keys raised an error: ' || SQLERRM,
+               coalesce(nullif(hint, ''), @extschema@._timeflake_breach_hint());
+    END;
+  END LOOP;
 END $$;

@@ -38,6 +38,8 @@ BEGIN
   IF cardinality(job.faults) > 0 THEN
     RETURN job;
   END IF;
+  job.generator := format('%I.%I()', @extschema@._timeflake_schema(),
+                          CASE WHEN job.uuidv7 THEN 'timeflake_uuidv7' ELSE 'timeflake' END)::regprocedure;
   job.changing := NULL;
   WHILE cardinality(leaders) > 0 LOOP
     job.changing := @extschema@._timeflake_followers(job.changing || leaders);
@@ -113,6 +115,7 @@ BEGIN
     WHERE c.conrelid = ANY (job.tables)
       AND c.contype IN ('c', 'n')
       AND NOT c.convalidated
+      AND to_jsonb(c) ->> 'conenforced' IS DISTINCT FROM 'false'
       AND c.coninhcount = 0);
 END $$;
 
@@ -120,10 +123,6 @@ END $$;
 CREATE FUNCTION _timeflake_replaced_defaults(job _timeflake_job)
   RETURNS TABLE (relation regclass, column_name name, old_kind text, new_default text)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-  generator CONSTANT text := format(
-    '%I.%I()', @extschema@._timeflake_schema(),
-    CASE WHEN job.uuidv7 THEN 'timeflake_uuidv7' ELSE 'timeflake' END);
 BEGIN
   RETURN QUERY
   SELECT DISTINCT member::regclass, k.column_name, kind,
@@ -132,7 +131,7 @@ BEGIN
            WHEN 'timeflake'
              THEN regexp_replace(@extschema@._timeflake_default(member::regclass, k.column_name),
                                  '[(][)]', '_uuidv7()')
-           ELSE generator
+           ELSE @extschema@._timeflake_call(job.generator)
          END
   FROM unnest(job.keys) AS k
   CROSS JOIN unnest(@extschema@._timeflake_family(k.relation::oid)) AS member
@@ -167,6 +166,12 @@ BEGIN
   FROM @extschema@._timeflake_ranges(job) AS r
   JOIN pg_class c ON c.oid = r.relation
   WHERE c.relkind = 'r';
+END $$;
+
+CREATE FUNCTION _timeflake_written_tables(job _timeflake_job) RETURNS oid[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN ARRAY(SELECT DISTINCT c.relation::oid FROM unnest(job.written) AS c);
 END $$;
 
 -- The given columns, and all whose values come from theirs.

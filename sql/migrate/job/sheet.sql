@@ -13,7 +13,8 @@ BEGIN
   RETURN QUERY EXECUTE query;
 END $$;
 
--- The column that a row names. Only a key has a time column, and a row to skip may have no column.
+-- The column that a row names. Only a key has a time column. Without a column, a key is the
+-- primary key, and a row to skip covers its table.
 CREATE FUNCTION _timeflake_entry_column(kind text, entry _timeflake_entry, search_path text)
   RETURNS _timeflake_key
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
@@ -57,7 +58,7 @@ BEGIN
     named := NULL;
     fault := NULL;
     BEGIN
-      IF entry.column_name IS NULL AND kind <> 'skip' AND job.sheet IS NOT NULL THEN
+      IF entry.column_name IS NULL AND kind IN ('holder', 'undecided') THEN
         RAISE null_value_not_allowed USING MESSAGE = 'column_name must not be null';
       END IF;
       named := @extschema@._timeflake_entry_column(kind, entry, job.search_path);

@@ -12,6 +12,7 @@ END $$;
 CREATE FUNCTION _timeflake_job_literal(job _timeflake_job) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET DateStyle = ISO AS $$
 BEGIN
+  job.sheet := NULL;
   job.holders := NULL;
   job.skipped := NULL;
   job.changing := NULL;
@@ -41,6 +42,27 @@ BEGIN
            map, @extschema@._timeflake_schema(), @extschema@._timeflake_job_literal(job))], NULL);
 END $$;
 
+-- Whether a publication would carry the map without anyone having named it. A subscriber that lacks
+-- the table would stop at its first row, so the map is unlogged while it is written.
+CREATE FUNCTION _timeflake_is_swept(job _timeflake_job) RETURNS boolean
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN EXISTS (SELECT FROM @extschema@._timeflake_sweeping_publications() AS s
+                 WHERE s.schema_id = quote_ident(job.map_schema)::regnamespace)
+     AND NOT EXISTS (SELECT FROM pg_publication_rel r WHERE r.prrelid = job.existing_map);
+END $$;
+
+CREATE FUNCTION _timeflake_unpublished(job _timeflake_job, writing text[]) RETURNS text[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  IF NOT @extschema@._timeflake_is_swept(job) THEN
+    RETURN writing;
+  END IF;
+  RETURN format('ALTER TABLE %s SET UNLOGGED', @extschema@._timeflake_map(job))
+         || writing
+         || format('ALTER TABLE %s SET LOGGED', @extschema@._timeflake_map(job));
+END $$;
+
 CREATE FUNCTION _timeflake_map_steps(job _timeflake_job) RETURNS text[]
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -48,19 +70,21 @@ DECLARE
   filling CONSTANT text := format(
     'INSERT INTO %s (old_id, new_id) SELECT * FROM %I._timeflake_new_pairs(%s)',
     map, @extschema@._timeflake_schema(), @extschema@._timeflake_job_literal(job));
-  steps text[];
+  creating text[];
+  writing text[] := ARRAY[filling];
 BEGIN
-  IF job.existing_map IS NULL THEN
-    -- Indexes are quicker to build than to fill.
-    steps := ARRAY[
+  IF job.undo THEN
+    RETURN ARRAY['ANALYZE ' || map];
+  ELSIF job.existing_map IS NULL THEN
+    creating := ARRAY[
       format('CREATE TABLE %s (old_id pg_catalog.uuid NOT NULL, new_id pg_catalog.uuid)', map),
-      format('COMMENT ON TABLE %s IS %L', map, job.map_marker)]
-      || @extschema@._timeflake_map_guards(job)
-      || filling
-      || format('ALTER TABLE %s ADD PRIMARY KEY (old_id), ADD UNIQUE (new_id)', map);
-  ELSIF NOT job.undo THEN
-    -- Its readers must not gain the ids of further keys.
-    steps := @extschema@._timeflake_map_guards(job) || filling;
+      format('COMMENT ON TABLE %s IS %L', map, job.map_marker)];
+    -- Indexes are quicker to build than to fill.
+    writing := writing || format('ALTER TABLE %s ADD PRIMARY KEY (old_id), ADD UNIQUE (new_id)', map);
   END IF;
-  RETURN steps || @extschema@._timeflake_borrowing_steps(job) || ('ANALYZE ' || map);
+  -- The readers of an existing map must not gain the ids of further keys.
+  RETURN creating
+         || @extschema@._timeflake_map_guards(job)
+         || @extschema@._timeflake_unpublished(job, writing || @extschema@._timeflake_borrowing_steps(job))
+         || ('ANALYZE ' || map);
 END $$;

@@ -29,6 +29,15 @@ BEGIN
   FROM @extschema@._timeflake_dated_ids(job) AS d;
 END $$;
 
+CREATE FUNCTION _timeflake_written_places(job _timeflake_job) RETURNS _timeflake_place[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN ARRAY(
+    SELECT p FROM @extschema@._timeflake_places(job.tables) AS p
+    WHERE (p.stored_in, p.column_name) IN (SELECT * FROM unnest(job.written))
+      AND @extschema@._timeflake_obstacle(p.stored_in::oid, job.owners) IS NULL);
+END $$;
+
 -- The pairs to take over from other maps, so that an old id has one new id: those whose old id is
 -- still in a changing column.
 CREATE FUNCTION _timeflake_borrowed_pairs(job _timeflake_job)
@@ -40,10 +49,7 @@ BEGIN
   IF job.undo OR cardinality(job.other_maps) = 0 THEN
     RETURN;
   END IF;
-  places := ARRAY(
-    SELECT p FROM @extschema@._timeflake_places(job.tables) AS p
-    WHERE (p.stored_in, p.column_name) IN (SELECT * FROM unnest(job.written))
-      AND @extschema@._timeflake_is_readable(p.stored_in::oid));
+  places := @extschema@._timeflake_written_places(job);
   RETURN QUERY
   WITH stored AS MATERIALIZED (
     SELECT * FROM @extschema@._timeflake_stored_pairs(job)

@@ -14,6 +14,7 @@ BEGIN
            -- Reading a condition back can flatten nested ANDs, which changes no meaning.
            translate(pg_get_constraintdef(c.oid), '()', ''),
            c.convalidated,
+           c.conindid::regclass,
            parent.conrelid,
            c.conpfeqop,
            obj_description(c.oid, 'pg_constraint'),

@@ -116,7 +116,8 @@ BEGIN
          END,
          NOT is_taker AND @extschema@._timeflake_default(relation, column_name) IS NULL
   FROM ranked
-  WHERE is_likely OR place = 1 AND NOT is_taker AND (candidates = 1 OR cardinality(some_ids) > 0);
+  WHERE CASE WHEN is_likely THEN NOT is_taker OR @extschema@._timeflake_is_unique(candidate)
+             ELSE place = 1 AND NOT is_taker AND (candidates = 1 OR cardinality(some_ids) > 0) END;
 END $$;
 
 CREATE FUNCTION _timeflake_application_note() RETURNS text

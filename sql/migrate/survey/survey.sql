@@ -145,7 +145,9 @@ BEGIN
     SELECT c.*
     FROM columns c
     WHERE (c.relation, c.column_name) NOT IN (SELECT k.relation, k.column_name FROM keys k)
-      AND c.relation NOT IN (SELECT u.relation FROM unread u)
+      AND c.relation NOT IN (SELECT u.relation FROM unread u
+                             UNION ALL
+                             SELECT k.relation FROM keys k WHERE k.obstacle IS NOT NULL)
       AND (c.relation, c.column_name) IN (SELECT * FROM @extschema@._timeflake_listed(job.sightings))
   ), listed AS (
     SELECT CASE WHEN k.reason_to_stay IS NULL THEN 'key' ELSE 'skip' END AS proposed,
@@ -153,13 +155,14 @@ BEGIN
            coalesce(k.reason_to_stay || ' Make it a key to rekey it all the same.',
                     @extschema@._timeflake_key_note(k.key, k.is_from_application)) AS remark
     FROM keys k
-    WHERE k.obstacle IS NULL
+    WHERE k.obstacle IS NULL AND k.relation NOT IN (SELECT u.relation FROM unread u)
     UNION ALL
     SELECT p.kind, o.relation, o.column_name, NULL, o.all_rows, o.share, p.note
     FROM others o,
          @extschema@._timeflake_proposal(o.relation, o.column_name, o.share > 0, o.names_files) AS p
     UNION ALL
-    SELECT 'skip', coalesce(u.relation, k.relation), k.column_name, k.time_column,
+    -- With its time column, so that changing the kind to key is enough.
+    SELECT DISTINCT 'skip', coalesce(u.relation, k.relation), NULL::name, k.time_column,
            @extschema@._timeflake_estimated_rows(coalesce(u.relation, k.relation)::oid), 1,
            format('It could not be read: %s.', coalesce(u.obstacle, k.obstacle))
     FROM unread u

@@ -109,7 +109,8 @@ BEGIN
   -- Row security comes back after the foreign keys, whose validation it would blind.
   RETURN QUERY SELECT * FROM @extschema@._timeflake_phase(
     'finish'::text,
-    CASE WHEN job.undo THEN ARRAY['DELETE FROM ' || @extschema@._timeflake_map(job)] END
+    CASE WHEN job.undo
+         THEN @extschema@._timeflake_unpublished(job, ARRAY['DELETE FROM ' || @extschema@._timeflake_map(job)]) END
       || @extschema@._timeflake_force_row_security(job, true)
       || @extschema@._timeflake_default_steps(job));
 

@@ -21,6 +21,28 @@ BEGIN
   EXECUTE statements;
 END $$;
 
+-- A constraint in words that make the same one again.
+CREATE FUNCTION _timeflake_constraint_definition(constraint_id oid) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  printed CONSTANT text := pg_get_constraintdef(constraint_id);
+BEGIN
+  IF @extschema@._timeflake_would_change_index(constraint_id) THEN
+    -- Without its list of columns, a foreign key takes the primary key's index.
+    RETURN (SELECT replace(printed,
+                           format('REFERENCES %s(%s)', c.confrelid::regclass,
+                                  string_agg(quote_ident(a.attname), ', '
+                                             ORDER BY array_position(c.confkey, a.attnum))),
+                           format('REFERENCES %s', c.confrelid::regclass))
+            FROM pg_constraint c
+            JOIN pg_attribute a ON a.attrelid = c.confrelid AND a.attnum = ANY (c.confkey)
+            WHERE c.oid = constraint_id
+            GROUP BY c.confrelid);
+  END IF;
+  -- The cast that PostgreSQL prints for a varchar IN list would come back on each element.
+  RETURN replace(printed, '::character varying])::text[])', '::character varying]))');
+END $$;
+
 CREATE FUNCTION _timeflake_suspend_constraints(constraints oid[], OUT suspend text[],
                                                OUT restore text[])
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -29,9 +51,7 @@ BEGIN
     SELECT tree.*,
            c.conrelid::regclass AS relation,
            c.conname,
-           -- The cast that PostgreSQL prints for a varchar IN list would come back on each element.
-           replace(pg_get_constraintdef(c.oid), '::character varying])::text[])',
-                                                '::character varying]))') AS definition,
+           @extschema@._timeflake_constraint_definition(c.oid) AS definition,
            obj_description(c.oid, 'pg_constraint') AS remark
     FROM @extschema@._timeflake_with_copies(constraints) AS tree
     JOIN pg_constraint c ON c.oid = tree.constraint_id

@@ -1,0 +1,74 @@
+-- What would let a run commit, and leave the database broken.
+
+-- Such a trigger is how tools capture changes. The run would turn it off, as it does all others.
+CREATE FUNCTION _timeflake_trigger_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  for_each_row CONSTANT integer := 1;
+  on_insert_or_delete CONSTANT integer := 4 | 8;
+  on_update CONSTANT integer := 16;
+  written CONSTANT oid[] := @extschema@._timeflake_written_tables(job);
+  columns CONSTANT @extschema@._timeflake_column[] := ARRAY(SELECT @extschema@._timeflake_derived(job.written));
+BEGIN
+  RETURN QUERY
+  SELECT 'object_not_in_prerequisite_state',
+         format('%I on %s', t.tgname, r.relation),
+         format('trigger %I on %s is ENABLE ALWAYS, and would miss the changes', t.tgname, r.relation),
+         'If nothing depends on it, run ALTER TABLE ... DISABLE TRIGGER first, '
+         'and ENABLE ALWAYS TRIGGER afterwards.'
+  FROM pg_trigger t
+  JOIN @extschema@._timeflake_ranges(job) AS r ON r.relation = t.tgrelid
+  WHERE t.oid IN (SELECT @extschema@._timeflake_silenced_triggers(written))
+    AND t.tgenabled = 'A'
+    AND (t.tgtype::integer & on_update <> 0
+           AND (cardinality(t.tgattr::smallint[]) = 0 OR EXISTS (
+                  SELECT FROM pg_attribute a
+                  JOIN unnest(columns) AS c ON (c.relation, c.column_name) = (a.attrelid, a.attname)
+                  WHERE a.attrelid = t.tgrelid AND a.attnum = ANY (t.tgattr)))
+         OR r.moves_within IS NOT NULL
+           AND t.tgtype::integer & on_insert_or_delete <> 0
+           AND t.tgtype::integer & for_each_row <> 0)
+  ORDER BY r.relation, t.tgname;
+END $$;
+
+CREATE FUNCTION _timeflake_generated_time_blockers(job _timeflake_job)
+  RETURNS SETOF _timeflake_finding
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT 'generated_always',
+         @extschema@._timeflake_label(g.relation, g.column_name),
+         format('the times in %s.%I are generated from the old ids, and would be lost',
+                g.relation, g.column_name),
+         'Make it a plain column first, with ALTER COLUMN ... DROP EXPRESSION.'
+  FROM @extschema@._timeflake_generated_from(job.written) AS g
+  JOIN pg_attribute a ON (a.attrelid, a.attname) = (g.relation, g.column_name)
+  WHERE NOT job.undo AND a.attinhcount = 0
+    AND @extschema@._timeflake_base_type(a.atttypid) = ANY ('{timestamptz,timestamp,date}'::regtype[]);
+END $$;
+
+-- Random ids spread over even ranges. A bound beyond the year 3000 can mean nothing else.
+CREATE FUNCTION _timeflake_even_range_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  year_3000 CONSTANT text :=
+    @extschema@.timeflake_to_hex(@extschema@.timeflake_min('3000-01-01Z'::timestamptz));
+BEGIN
+  RETURN QUERY
+  SELECT 'object_not_in_prerequisite_state',
+         c.relation::text,
+         format('%s is split into even ranges of %I, and all time-ordered ids would share one partition',
+                c.relation, c.column_name),
+         'Partition it by HASH, or skip the key.'
+  FROM unnest(job.written) AS c
+  JOIN pg_partitioned_table p ON p.partrelid = c.relation AND p.partstrat = 'r'
+  JOIN pg_attribute a ON (a.attrelid, a.attnum, a.attname) = (p.partrelid, p.partattrs[0], c.column_name)
+  JOIN pg_inherits i ON i.inhparent = p.partrelid
+  JOIN pg_class part ON part.oid = i.inhrelid
+  LEFT JOIN regexp_matches(lower(replace(pg_get_expr(part.relpartbound, 0), '-', '')),
+                           '[(]''([0-9a-f]+)''[,)]', 'g') AS bound ON true
+  WHERE NOT job.undo
+  GROUP BY c.relation, c.column_name
+  HAVING count(DISTINCT part.oid) > 1
+     AND bool_or(bound[1] COLLATE "C" > year_3000 AND NOT starts_with(bound[1], 'ffffffffffff'));
+END $$;

@@ -1,0 +1,117 @@
+-- Tries the rules on ids that are yet to be made, beside random ones.
+
+-- A query for 1,000 copies of one of a table's rows, each with an id from the generator.
+CREATE FUNCTION _timeflake_future_copies(relation regclass, column_name name, generator regprocedure,
+                                         needed name[])
+  RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN (
+    SELECT format(
+             'SELECT %L::pg_catalog.oid AS tableoid, %s '
+             'FROM (SELECT %s FROM pg_catalog.generate_series(1, 1000) '
+             'LEFT JOIN (SELECT * FROM %s LIMIT 1) t ON true OFFSET 0) t',
+             relation::oid,
+             string_agg(@extschema@._timeflake_computed(relation, a.attname), ', '),
+             string_agg(CASE WHEN a.attname <> column_name THEN format('t.%I', a.attname)
+                             ELSE format('(%s)::%s AS %I', @extschema@._timeflake_call(generator),
+                                         format_type(a.atttypid, a.atttypmod), a.attname) END, ', '),
+             relation)
+    FROM pg_attribute a
+    WHERE a.attrelid = relation AND a.attname = ANY (@extschema@._timeflake_inputs(relation, needed)));
+END $$;
+
+-- For each rule on a changing column, queries for how many future rows break it, with the job's
+-- generator and with random ids. Unique rules count for every column of ids. The others count
+-- only where the default changes, for it is the default that makes the rows' ids.
+CREATE FUNCTION _timeflake_future_trials(job _timeflake_job, defaulted _timeflake_column[])
+  RETURNS TABLE (subject text, is_unique boolean, is_on_the_id_alone boolean, queries text[])
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
+  SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3 AS $$
+BEGIN
+  RETURN QUERY
+  WITH rules AS MATERIALIZED (
+    SELECT r.*, @extschema@._timeflake_inputs(r.relation, r.columns) AS inputs
+    FROM @extschema@._timeflake_rules(job, '{}'::@extschema@._timeflake_column[]) AS r
+    WHERE NOT r.is_inherited AND r.way_out IS NULL
+  ), partition_keys AS MATERIALIZED (
+    SELECT * FROM @extschema@._timeflake_partition_keys()
+  )
+  SELECT format('%s of %s', r.name, r.relation),
+         r.unique_key IS NOT NULL,
+         NOT EXISTS (SELECT FROM pg_attribute a
+                     WHERE a.attrelid = r.relation AND a.attname = ANY (r.inputs)
+                       AND a.attname <> c.column_name AND a.attgenerated = ''),
+         ARRAY(SELECT format(
+                        CASE WHEN r.unique_key IS NULL
+                          THEN 'SELECT pg_catalog.count(*) FROM (%s) t '
+                               'WHERE (%s) IS NOT FALSE AND (%s) IS FALSE'
+                          ELSE 'SELECT 1000 OPERATOR(pg_catalog.-) pg_catalog.count(*) '
+                               'FROM (SELECT DISTINCT %4$s FROM (%1$s) t) different'
+                        END,
+                        @extschema@._timeflake_future_copies(r.relation, c.column_name, generator, needed),
+                        coalesce(pg_get_partition_constraintdef(r.relation), 'true'),
+                        r.condition, r.unique_key)
+               FROM unnest(ARRAY[job.generator, 'gen_random_uuid()'::regprocedure]) AS generator)
+  FROM rules r
+  JOIN unnest(job.changing) AS c ON c.relation = r.relation AND c.column_name = ANY (r.inputs)
+  JOIN pg_class own ON own.oid = r.relation
+  CROSS JOIN array_cat(r.columns, ARRAY(
+    SELECT k.column_name FROM partition_keys k
+    WHERE k.relation IN (SELECT pg_partition_ancestors(r.relation)))) AS needed
+  WHERE has_table_privilege(own.oid, 'SELECT')
+    AND CASE WHEN r.unique_key IS NULL
+          THEN (c.relation, c.column_name) IN (SELECT * FROM unnest(defaulted))
+               -- A child's check may only say which rows belong in it.
+               AND (own.relispartition OR c.relation IN (SELECT k.relation FROM unnest(job.keys) AS k))
+          ELSE @extschema@._timeflake_column_class(c.relation, c.column_name) = 'uuid'
+               AND (c.relation, c.column_name) IN (SELECT * FROM unnest(defaulted || job.written))
+        END;
+END $$;
+
+CREATE FUNCTION _timeflake_future_blockers(job _timeflake_job, defaulted _timeflake_column[])
+  RETURNS SETOF _timeflake_finding
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET array_nulls = on AS $$
+DECLARE
+  reading_path CONSTANT text := @extschema@._timeflake_reading_path(job);
+  trial record;
+  query text;
+  failed bigint;
+  failures bigint[];
+  error text;
+BEGIN
+  FOR trial IN SELECT * FROM @extschema@._timeflake_future_trials(job, defaulted) WHERE NOT job.undo LOOP
+    failures := NULL;
+    error := NULL;
+    FOREACH query IN ARRAY trial.queries LOOP
+      BEGIN
+        PERFORM set_config('search_path', reading_path, true);
+        EXECUTE query INTO failed;
+        RAISE SQLSTATE 'TFEND';
+      EXCEPTION
+        WHEN SQLSTATE 'TFEND' THEN
+          failures := failures || failed;
+        WHEN integrity_constraint_violation OR data_exception OR plpgsql_error THEN
+          failures := failures || 1000::bigint;
+          error := coalesce(error, SQLERRM);
+      END;
+    END LOOP;
+
+    IF trial.is_unique THEN
+      -- Random ids collide too, in an index on a few digits.
+      RETURN QUERY
+      SELECT 'unique_violation', trial.subject,
+             format('ids made close together share their first digits, and would collide in %s',
+                    trial.subject),
+             'Index the last digits instead.'
+      WHERE failures[1] > 2 * failures[2] + 20;
+    ELSE
+      -- With other columns, it may be the copied row that does not suit any new id.
+      RETURN QUERY
+      SELECT 'check_violation', trial.subject,
+             concat(format('the ids of %s would break %s', job.generator, trial.subject), ': ' || error),
+             'Change the constraint, or add the partition, first.'
+      WHERE failures[1] > 0 AND (trial.is_on_the_id_alone OR failures[2] = 0);
+    END IF;
+  END LOOP;
+END $$;
