@@ -20,6 +20,6 @@ INSERT INTO orders SELECT id, '/users/' || id FROM users;
 TABLE orders;
 
 -- A rekey gives each row an id of its time. References follow, also inside text.
-CREATE TABLE sheet AS SELECT * FROM timeflake_survey();
+CREATE UNLOGGED TABLE sheet AS SELECT * FROM timeflake_survey();
 SELECT * FROM timeflake_rekey_all('sheet');
 SELECT *, timeflake_timestamp(user_id) AS user_since FROM orders;

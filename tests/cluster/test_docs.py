@@ -13,7 +13,7 @@ import psycopg
 import pytest
 
 from tests.cluster.server import run
-from tests.cluster.support import ROOT
+from tests.cluster.support import OLD, ROOT
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 
@@ -23,8 +23,11 @@ def blocks(page):
 
 
 @pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
-def test_examples(new_database, page):
+def test_examples(new_database, page, tmp_path):
     db = new_database()
+    upload = tmp_path / f"uploads/{OLD}.png"
+    upload.parent.mkdir()
+    upload.touch()
     if not blocks(page)[0][1].startswith("CREATE EXTENSION"):
         db.install()
     env = {**os.environ, "PGHOST": str(db.server.home), "PGUSER": "postgres", "PGDATABASE": db.name}
@@ -32,9 +35,11 @@ def test_examples(new_database, page):
         if language == "sql":
             output = db.psql(code)
         else:
-            output = run(sys.executable if language == "python" else "node", "-", input=code, env=env)
+            output = run(sys.executable if language == "python" else "node", "-", input=code, env=env, cwd=tmp_path)
         for expected in re.findall(r"(?:--|#|//) => (.*)", code):
             assert expected in output.splitlines(), code
+    if page.name == "migrating.md":
+        assert [file.name for file in upload.parent.iterdir()] == [db.value("SELECT picture FROM users")]
 
 
 def test_links_lead_somewhere():

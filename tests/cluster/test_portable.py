@@ -6,7 +6,7 @@ import re
 import psycopg
 import pytest
 
-from tests.cluster.support import PORTABLE, raises, snapshot
+from tests.cluster.support import PORTABLE, ROOT, raises, snapshot
 from tests.cluster.test_operations import ROWS, assert_indexed, assert_works, fill
 
 # The filter of docs/portable.md.
@@ -107,19 +107,21 @@ def test_switching_editions_by_dump_and_back(new_database, tmp_path):
 
 
 def test_switching_editions_in_place_and_back(new_database):
+    [recipe] = re.findall(r"```pgsql\n(BEGIN;.*?)```", (ROOT / "docs/portable.md").read_text(), re.DOTALL)
+    recipe = f"\\cd {PORTABLE.parent}\n{recipe}"
     db = new_database()
     db.run("CREATE SCHEMA plain; SET search_path = plain")
-    db.install("portable").run(
-        "CREATE TABLE public.t (id uuid PRIMARY KEY DEFAULT timeflake()); INSERT INTO public.t DEFAULT VALUES"
-    )
-    first = db.rows("TABLE public.t")
-    db.run(
-        "CREATE EXTENSION timeflake SCHEMA public; SELECT public.timeflake_adopt('public.t'); DROP SCHEMA plain CASCADE"
-    )
-    db.run("INSERT INTO public.t DEFAULT VALUES; CREATE SCHEMA plain")
-    db.install("portable").run("SELECT plain.timeflake_adopt('public.t'); DROP EXTENSION timeflake")
-    db.run("INSERT INTO public.t DEFAULT VALUES")
-    ids = db.rows("TABLE public.t")
+    db.install("portable").run("""CREATE TABLE public.events (id uuid PRIMARY KEY DEFAULT timeflake());
+        INSERT INTO public.events DEFAULT VALUES;
+        CREATE VIEW public.times AS SELECT timeflake_timestamp(id) FROM public.events""")
+    first = db.rows("TABLE public.events")
+    with pytest.raises(RuntimeError, match="view public.times"):
+        db.psql(recipe)
+    db.psql(f"DROP VIEW times; {recipe}\nINSERT INTO events DEFAULT VALUES")
+
+    db.install("portable").run("ALTER TABLE public.events ALTER id SET DEFAULT timeflake(); DROP EXTENSION timeflake")
+    db.run("INSERT INTO public.events DEFAULT VALUES")
+    ids = db.rows("TABLE public.events")
     assert len(ids) == 3 and ids[:1] == first
 
 

@@ -12,7 +12,9 @@ HALVES = """DROP TABLE t; CREATE TABLE t ({}) PARTITION BY RANGE (id);
             CREATE TABLE high PARTITION OF t FOR VALUES FROM ({bound}) TO (MAXVALUE); INSERT INTO t DEFAULT VALUES"""
 EVEN_HALVES = HALVES.format(DATED, bound="'80000000000000000000000000000000'")
 HARMS = {
-    "always trigger": (TRIGGER.format("UPDATE OF id"), "55000", "copy on public.t", "ALTER TABLE t DISABLE TRIGGER copy"),
+    "always trigger": (
+        TRIGGER.format("UPDATE OF id"), "55000", "copy on public.t", "ALTER TABLE t DISABLE TRIGGER copy",
+    ),
     "first digits": (
         "ALTER TABLE t ADD code text GENERATED ALWAYS AS (left(id::text, 8)) STORED CONSTRAINT short UNIQUE",
         "23505", "unique index short", "ALTER TABLE t DROP code; CREATE UNIQUE INDEX ON t (right(id::text, 8))",

@@ -161,7 +161,7 @@ DEFINITIONS = {
     "type public.tenant": "CREATE TYPE tenant AS ENUM ('{id}')",
     "function public.bound()": """CREATE FUNCTION bound() RETURNS jsonb RETURN '{{"team": "{id}"}}'::jsonb""",
     "function public.note()": "CREATE FUNCTION note() RETURNS void LANGUAGE plpgsql AS $$ BEGIN RAISE '{id}'; END $$",
-    "trigger noted": "CREATE TRIGGER noted BEFORE UPDATE ON t EXECUTE FUNCTION suppress_redundant_updates_trigger('{id}')",
+    "trigger noted": "CREATE TRIGGER noted AFTER DELETE ON t EXECUTE FUNCTION tsvector_update_trigger('{id}')",
     "the name of table": 'CREATE TABLE "import_{digits}" ()',
     "the name of sequence": "CREATE SEQUENCE receipt_{under}",
     "the name of schema": 'RESET ROLE; CREATE SCHEMA "shop-{id}"; SET ROLE shop_owner',

@@ -104,7 +104,8 @@ def test_a_renamed_table_still_has_its_map(twins):
 
 
 def test_a_strangers_map_is_never_used(twins):
-    twins.run("""DROP TABLE cards; RESET ROLE; CREATE TABLE forged AS SELECT id AS old_id, gen_random_uuid() AS new_id FROM t;
+    twins.run("""DROP TABLE cards; RESET ROLE;
+                 CREATE TABLE forged AS SELECT id AS old_id, gen_random_uuid() AS new_id FROM t;
                  COMMENT ON TABLE forged IS 'timeflake map of public.t.id'""")
     twins.ensure_role("stranger")
     twins.run("ALTER TABLE forged OWNER TO stranger")

@@ -77,9 +77,8 @@ def call_for(db, schema):
     db.run("UPDATE public.sheet SET kind = 'skip' WHERE note LIKE 'A rekey cannot change%'")
     if schema.maybe(0.8):
         return f"public.timeflake_rekey_all('public.sheet', {OPTIONS})"
-    db.run(
-        f"UPDATE public.sheet SET kind = 'skip' WHERE kind = 'key' AND relation <> 'app.{schema.tables[0].name}'::regclass"
-    )
+    db.run(f"""UPDATE public.sheet SET kind = 'skip'
+               WHERE kind = 'key' AND relation <> 'app.{schema.tables[0].name}'::regclass""")
     return f"public.timeflake_rekey_all('public.sheet', uuidv7 => false, {OPTIONS})"
 
 

@@ -124,7 +124,8 @@ BREACHES = {
         "23502", "uses",
     ),
     "a seeded row that came back": (
-        "SELECT timeflake_rekey('t', 'at'); INSERT INTO t SELECT old_id FROM t_timeflake_map LIMIT 1", "23505", "t_pkey",
+        "SELECT timeflake_rekey('t', 'at'); INSERT INTO t SELECT old_id FROM t_timeflake_map LIMIT 1",
+        "23505", "t_pkey",
     ),
     "orphan": (
         f"""{PAIRS}; RESET ROLE; SET session_replication_role = replica; INSERT INTO pairs VALUES (gen_random_uuid());

@@ -22,7 +22,7 @@ BEGIN
               ELSE format('rows of %s whose time is NULL: %s', k.relation, ids) END,
          CASE WHEN is_null
                 THEN 'Give them a time column with their times (see "Times from an audit log" in '
-                     'docs/recipes.md), or pass fallback_time.'
+                     'docs/migrating.md), or pass fallback_time.'
               ELSE 'Correct their times, or fallback_time, to lie between the years 1970 and 10889.' END
   FROM faulty
   JOIN unnest(job.keys) WITH ORDINALITY AS k ON k.ordinality = faulty.key_number

@@ -74,7 +74,7 @@ BEGIN
   RETURN QUERY
   SELECT NULL::text,
          @extschema@._timeflake_label(g.relation, g.column_name),
-         format('Generated column %s.%I is built from the key', g.relation, g.column_name),
-         'Its values will change, and copies of them elsewhere will not.'
+         format('Generated column %s.%I is built from a column that changes', g.relation, g.column_name),
+         'Its values may change, and copies of them elsewhere will not.'
   FROM @extschema@._timeflake_generated_from(job.written) AS g;
 END $$;
