@@ -6,14 +6,14 @@ cd sql
 
 script=$1
 case $script in
-install | update) frame=extension_$script.sql folders='extension|maps|migrate' ;;
-portable) frame=portable.sql folders='portable|maps|migrate' ;;
+install | update) frame=extension_$script.sql folders='extension|scanner/pieces|scanner/extension|maps|migrate' ;;
+portable) frame=portable.sql folders='portable|scanner/pieces|scanner/portable|maps|migrate' ;;
 core) frame=portable.sql folders='portable|maps' ;;
 uninstall) frame=uninstall.sql ;;
 *) die "There is no script named $script." ;;
 esac
 
-sources_in() { grep -E "^($1)/" sources.txt; }
+sources_in() { grep -E "^($1)[/.]" sources.txt; }
 as_sql_list() { LC_ALL=C sort -u | sed "s/.*/    '&',/; \$s/,$//"; }
 
 print_internal_names() {

@@ -8,6 +8,7 @@ mod flake;
 mod generator;
 mod pasted;
 mod pg;
+mod scanner;
 mod text;
 mod typeid;
 

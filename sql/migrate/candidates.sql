@@ -29,7 +29,7 @@ BEGIN
     WHERE root.relation = pg_partition_root(own.relation)
       AND root.relation <> own.relation
       AND root.column_name = own.column_name)
-    AND (@extschema@._timeflake_profile(job, (own.relation, own.column_name, NULL)::@extschema@._timeflake_key,
-                                        10000)).is_name_based IS NOT TRUE
+    AND NOT @extschema@._timeflake_is_name_based(
+              job, (own.relation, own.column_name, NULL)::@extschema@._timeflake_key, 10000)
   ORDER BY own.relation::text, own.column_name;
 END $$;

@@ -12,7 +12,32 @@ pub struct Text<'a>(pub &'a [u8]);
 /// A `bytea` argument.
 pub struct Bytea<'a>(pub &'a [u8]);
 
+/// A `text` or `bytea` argument of any length.
+#[derive(Clone, Copy)]
+pub struct Whole<'a>(pub &'a [u8]);
+
+/// A `text` result.
+pub struct Edited(pg_sys::Datum);
+
+impl Whole<'_> {
+    /// A copy as a result, after `edit` has changed its bytes in place.
+    pub fn edited(self, edit: impl FnOnce(&mut [u8])) -> Edited {
+        // SAFETY: the copy is new, and has a four-byte header before as many bytes as the original.
+        unsafe {
+            let copy =
+                pg_sys::cstring_to_text_with_len(self.0.as_ptr().cast(), self.0.len() as i32);
+            edit(std::slice::from_raw_parts_mut(
+                copy.cast::<u8>().add(pg_sys::VARHDRSZ),
+                self.0.len(),
+            ));
+            Edited(copy.into())
+        }
+    }
+}
+
 impl_sql_translatable!(Flake, "uuid");
+impl_sql_translatable!(Edited, "text");
+impl_sql_translatable!(Whole<'_>, arg_only = "text");
 impl_sql_translatable!(Text<'_>, arg_only = "text");
 impl_sql_translatable!(Bytea<'_>, arg_only = "bytea");
 
@@ -60,6 +85,16 @@ impl Argument for Bytea<'_> {
     }
 }
 
+impl Argument for Whole<'_> {
+    unsafe fn read(datum: pg_sys::Datum) -> Self {
+        // SAFETY: the datum points at a varlena. An unpacked copy lasts as long as the call, and for
+        // a function that returns a set, pgrx makes it in the memory of all its calls.
+        Self(unsafe {
+            varlena::varlena_to_byte_slice(pg_sys::pg_detoast_datum_packed(datum.cast_mut_ptr()))
+        })
+    }
+}
+
 macro_rules! pg_extern_argument {
     ($($type:ty),*) => {$(
         // SAFETY: `impl_sql_translatable!` declares the SQL type that `read` expects.
@@ -71,13 +106,21 @@ macro_rules! pg_extern_argument {
         }
     )*};
 }
-pg_extern_argument!(Flake, Text<'fcx>, Bytea<'fcx>);
+pg_extern_argument!(Flake, Text<'fcx>, Bytea<'fcx>, Whole<'fcx>);
 
 // SAFETY: `Flake` is declared as uuid, and is returned as one.
 unsafe impl BoxRet for Flake {
     unsafe fn box_into<'fcx>(self, fcinfo: &mut FcInfo<'fcx>) -> pgrx::datum::Datum<'fcx> {
         // SAFETY: the caller's promise is passed on.
         unsafe { pgrx::Uuid::from_bytes(self.to_bytes()).box_into(fcinfo) }
+    }
+}
+
+// SAFETY: `Edited` is declared as text, and holds one.
+unsafe impl BoxRet for Edited {
+    unsafe fn box_into<'fcx>(self, fcinfo: &mut FcInfo<'fcx>) -> pgrx::datum::Datum<'fcx> {
+        // SAFETY: the caller's promise is passed on.
+        unsafe { fcinfo.return_raw_datum(self.0) }
     }
 }
 

@@ -11,6 +11,7 @@ mod inspect;
 mod limits;
 pub mod planner;
 mod report;
+mod scan;
 mod time;
 
 #[cfg(any(test, feature = "pg_test"))]

@@ -23,6 +23,6 @@ def test_drift(db):
 
 
 def test_constants(db):
-    found = f"SELECT _timeflake_ids_in(constant)::text FROM _timeflake_constants({TREE}) AS constant"
+    found = f"SELECT _timeflake_ids_in(constant, 65535)::text FROM _timeflake_constants({TREE}) AS constant"
     for condition in [f"a <> '{OLD}'", f"a <> ALL ('{{NULL,{OLD}}}')", f"b <> 'é/{OLD}'"]:
         assert (OLD,) in with_check(db, condition).rows(found)

@@ -11,23 +11,30 @@ CREATE FUNCTION _timeflake_is_sentinel(id uuid) RETURNS boolean
   RETURN id NOT BETWEEN uuid '00000000-0001-0000-0000-000000000000'
                     AND uuid 'ffffffff-fffe-ffff-ffff-ffffffffffff';
 
--- Whether an id decodes to after the year 2500, as most random ones do.
+-- Whether an id decodes to after the year 2200, as most random ones do.
 CREATE FUNCTION _timeflake_is_far(id uuid) RETURNS boolean
   IMMUTABLE PARALLEL SAFE
-  RETURN id > uuid '0f400000-0000-0000-0000-000000000000';
+  RETURN id > uuid '069a0000-0000-0000-0000-000000000000';
+
+-- Most old ids are known as such without decoding them.
+CREATE FUNCTION _timeflake_is_far_misfit(id uuid, own_time timestamptz) RETURNS boolean
+  IMMUTABLE PARALLEL SAFE
+  RETURN _timeflake_is_far(id)
+         AND id <= uuid 'ffffffff-fffe-ffff-ffff-ffffffffffff'
+         AND (own_time < '2199-01-01Z') IS NOT FALSE;
 
 -- Whether an id is more than 24 hours from its row's time. A row without one may date from
--- fallback_time to now. The first case only saves decoding the id.
+-- fallback_time to now.
 CREATE FUNCTION _timeflake_is_misfit(id uuid, own_time timestamptz, fallback_time timestamptz)
   RETURNS boolean
   STABLE PARALLEL SAFE
   RETURN CASE
-    WHEN _timeflake_is_far(id) AND (own_time < '2490-01-01Z') IS NOT FALSE THEN true
     WHEN own_time IS NOT NULL
       THEN abs(date_part('epoch', own_time) * 1000::float8 - timeflake_unix_ms(id)::float8)
              > 86400000::float8
-    ELSE id > timeflake_max(now() + interval '24 hours')
-         OR (id < timeflake_min(fallback_time)) IS TRUE
+    ELSE timeflake_unix_ms(id)::float8
+           NOT BETWEEN coalesce(floor(date_part('epoch', fallback_time) * 1000::float8), 0::float8)
+                   AND date_part('epoch', now()) * 1000::float8 + 86400000::float8
   END;
 
 CREATE FUNCTION _timeflake_from_unix_microseconds(microseconds bigint) RETURNS timestamptz
@@ -52,3 +59,12 @@ END $$;
 CREATE FUNCTION _timeflake_is_out_of_range(created_at timestamptz) RETURNS boolean
   IMMUTABLE PARALLEL SAFE
   RETURN created_at < '1970-01-01Z' OR created_at >= '10889-08-02 05:31:50.656Z';
+
+-- The scanner takes a set of the versions that it is to look for, as bits.
+CREATE FUNCTION _timeflake_version_bit(id uuid) RETURNS integer
+  IMMUTABLE PARALLEL SAFE
+  RETURN 1 << (get_byte(uuid_send(id), 6) >> 4);
+
+CREATE FUNCTION _timeflake_all_versions() RETURNS integer
+  IMMUTABLE PARALLEL SAFE
+  RETURN (1 << 16) - 1;

@@ -18,29 +18,32 @@ BEGIN
 END $$;
 
 -- A short bytea may also hold an id as its 16 bytes.
-CREATE FUNCTION _timeflake_ids_in_bytea(value bytea) RETURNS SETOF uuid
+CREATE FUNCTION _timeflake_ids_in_bytea(value bytea, versions integer)
+  RETURNS SETOF uuid
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  SELECT @extschema@._timeflake_ids_in_bytes(value)
+  SELECT @extschema@._timeflake_ids_in_bytes(value, versions)
   UNION ALL
-  SELECT @extschema@._timeflake_ids_in(encode(value, 'hex')) WHERE length(value) <= 64;
+  SELECT @extschema@._timeflake_ids_in(encode(value, 'hex'), versions) WHERE length(value) <= 64;
 END $$;
 
 -- For the text of an array or a row, which has each bytea in hex.
-CREATE FUNCTION _timeflake_ids_in_nested_bytea(value text) RETURNS SETOF uuid
+CREATE FUNCTION _timeflake_ids_in_nested_bytea(value text, versions integer)
+  RETURNS SETOF uuid
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  SELECT @extschema@._timeflake_ids_in(value)
+  SELECT @extschema@._timeflake_ids_in(value, versions)
   UNION ALL
-  SELECT @extschema@._timeflake_ids_in_bytea(decode(left(digits, length(digits) / 2 * 2), 'hex'))
+  SELECT @extschema@._timeflake_ids_in_bytea(decode(left(digits, length(digits) / 2 * 2), 'hex'), versions)
   FROM string_to_table(value COLLATE "C", chr(92) || 'x') WITH ORDINALITY AS parts (part, place),
        left(part, length(part) - length(ltrim(part, '0123456789abcdef'))) AS digits
   WHERE place > 1;
 END $$;
 
-CREATE FUNCTION _timeflake_ids_in_large_object(object oid) RETURNS SETOF uuid
+CREATE FUNCTION _timeflake_ids_in_large_object(object oid, versions integer)
+  RETURNS SETOF uuid
   LANGUAGE plpgsql VOLATILE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   size CONSTANT integer := 1048576;
@@ -50,7 +53,7 @@ DECLARE
 BEGIN
   LOOP
     piece := lo_get(object, start, size + overlap);
-    RETURN QUERY SELECT @extschema@._timeflake_ids_in_bytea(piece);
+    RETURN QUERY SELECT @extschema@._timeflake_ids_in_bytea(piece, versions);
     EXIT WHEN length(piece) <= size;
     start := start + size;
   END LOOP;
@@ -60,7 +63,7 @@ EXCEPTION WHEN undefined_object THEN
 END $$;
 
 -- The words of a text that look like the name of a stored file, and may have an id in it.
-CREATE FUNCTION _timeflake_find_file_names(value text) RETURNS text
+CREATE FUNCTION _timeflake_file_names_in(value text) RETURNS text
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   -- White space, quotes, and what ends a URL's path.
@@ -83,12 +86,15 @@ BEGIN
       AND (word ~* extension AND word !~* host OR word ~* store));
 END $$;
 
--- The same, sparing most values the call.
-CREATE FUNCTION _timeflake_file_names_in(value text) RETURNS text
+-- Spares most values that search.
+CREATE FUNCTION _timeflake_may_name_files(value text) RETURNS boolean
   IMMUTABLE PARALLEL SAFE
-  RETURN CASE
-    WHEN value COLLATE "C" LIKE ANY (
-           '{%.%,%://%,%uploads/%,%storage/%,%attachments/%,%blobs/%}'::text[])
+  RETURN (strpos(value COLLATE "C", '.'::text) > 0
+          OR strpos(value COLLATE "C", '://'::text) > 0
+          OR strpos(value COLLATE "C", 'uploads/'::text) > 0
+          OR strpos(value COLLATE "C", 'storage/'::text) > 0
+          OR strpos(value COLLATE "C", 'attachments/'::text) > 0
+          OR strpos(value COLLATE "C", 'blobs/'::text) > 0)
          AND _timeflake_may_hold_ids(value)
-      THEN _timeflake_find_file_names(value)
-  END;
+         AND (octet_length(value) > 1048576
+              OR value COLLATE "C" ~ '[0-9A-Fa-f]{4}[^ "]*[.][A-Za-z7]|[/][^ "]*[0-9A-Fa-f]{4}'::text);

@@ -52,47 +52,57 @@ BEGIN
   WHERE EXISTS (SELECT FROM pg_largeobject_metadata);
 END $$;
 
--- A query for the ids in a place: $1, the value's address, an id, and one that names a file.
+-- An address made up from a number.
+CREATE FUNCTION _timeflake_address(number bigint) RETURNS tid
+  STABLE PARALLEL SAFE
+  RETURN ('('::text || (number >> 15)::text || ','::text || (number & 32767::bigint)::text || ')'::text)::tid;
+
+-- A query for the ids in a place, of the versions $2. It gives $1, the value's address, an id, and
+-- whether that names a file.
 CREATE FUNCTION _timeflake_reading(place _timeflake_place, seeks_files boolean) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  -- A shard or a compressed chunk has no addresses of its own.
-  address CONSTANT text := CASE
-    WHEN @extschema@._timeflake_has_extension('citus'::name)
-      OR @extschema@._timeflake_has_extension('timescaledb'::name)
-      OR place.relation = 'pg_largeobject'::regclass
-    THEN 'pg_catalog.format(''(%s,0)'', pg_catalog.row_number() OVER ())::pg_catalog.tid'
-    ELSE 't.ctid' END;
+  source text := format('(SELECT t.ctid AS address, t.%I AS value FROM ONLY %s t)',
+                        place.column_name, place.stored_in);
+  printed CONSTANT text := 'CAST(t.value AS pg_catalog.text) v (printed), ';
 BEGIN
+  -- A shard or a compressed chunk has no addresses of its own.
+  IF @extschema@._timeflake_has_extension('citus'::name) OR @extschema@._timeflake_has_extension('timescaledb'::name) THEN
+    source := format('(SELECT %I._timeflake_address(pg_catalog.row_number() OVER ()) AS address, '
+                     't.%I AS value FROM ONLY %s t)',
+                     @extschema@._timeflake_schema(), place.column_name, place.stored_in);
+  END IF;
   RETURN format(
     CASE
       WHEN place.relation = 'pg_largeobject'::regclass
-        THEN 'SELECT $1, %1$s, %2$I._timeflake_ids_in_large_object(t.object), NULL::pg_catalog.uuid '
-             'FROM %2$I._timeflake_large_objects() t WHERE t.is_readable'
+        THEN 'SELECT $1, %1$I._timeflake_address(t.object::bigint), '
+             '%1$I._timeflake_ids_in_large_object(t.object, $2), false '
+             'FROM %1$I._timeflake_large_objects() t WHERE t.is_readable'
       WHEN place.type_class = 'uuid'
-        THEN 'SELECT $1, %1$s, t.%4$I::pg_catalog.uuid, NULL::pg_catalog.uuid '
-             'FROM ONLY %3$s t WHERE t.%4$I IS NOT NULL'
+        THEN 'SELECT $1, address, value::pg_catalog.uuid, false FROM %2$s t WHERE value IS NOT NULL'
       WHEN place.type_class = 'bytea'
-        THEN 'SELECT $1, %1$s, %2$I._timeflake_ids_in_bytea(t.%4$I::pg_catalog.bytea), '
-             'NULL::pg_catalog.uuid FROM ONLY %3$s t'
+        THEN 'SELECT $1, address, %1$I._timeflake_ids_in_bytea(value::pg_catalog.bytea, $2), false '
+             'FROM %2$s t'
       WHEN place.type_class = 'nested bytea'
-        THEN 'SELECT $1, %1$s, %2$I._timeflake_ids_in_nested_bytea(t.%4$I::pg_catalog.text), '
-             'NULL::pg_catalog.uuid FROM ONLY %3$s t'
+        THEN 'SELECT $1, address, %1$I._timeflake_ids_in_nested_bytea(value::pg_catalog.text, $2), '
+             'false FROM %2$s t'
       WHEN seeks_files AND place.type_class <> 'sealed'
-        THEN 'SELECT $1, %1$s, %2$I._timeflake_ids_in(v.printed), '
-             '%2$I._timeflake_ids_in(%2$I._timeflake_file_names_in(v.printed)) '
-             'FROM ONLY %3$s t, CAST(t.%4$I AS pg_catalog.text) v (printed)'
-      ELSE 'SELECT $1, %1$s, %2$I._timeflake_ids_in(t.%4$I::pg_catalog.text), NULL::pg_catalog.uuid '
-           'FROM ONLY %3$s t'
+        THEN 'SELECT $1, address, held.* FROM %2$s t, ' || printed || 'LATERAL ('
+             'SELECT id, false FROM %1$I._timeflake_ids_in(v.printed, $2) id UNION ALL '
+             'SELECT id, true FROM %1$I._timeflake_file_names_in(v.printed) names, '
+             '%1$I._timeflake_ids_in(names, $2) id '
+             'WHERE %1$I._timeflake_may_name_files(v.printed)) held'
+      ELSE 'SELECT $1, address, id, false FROM %2$s t, ' || printed
+           || '%1$I._timeflake_ids_in(v.printed, $2) id'
     END,
-    address, @extschema@._timeflake_schema(), place.stored_in, place.column_name);
+    @extschema@._timeflake_schema(), source);
 END $$;
 
 -- Every id in the places. A row without an address says that a place could not be read to its end.
-CREATE FUNCTION _timeflake_held_ids(job _timeflake_job, places _timeflake_place[])
-  RETURNS TABLE (place_number integer, address tid, id uuid, file_id uuid)
+CREATE FUNCTION _timeflake_held_ids(job _timeflake_job, places _timeflake_place[], versions integer)
+  RETURNS TABLE (place_number integer, address tid, id uuid, names_file boolean)
   LANGUAGE plpgsql VOLATILE ROWS 1000000 SET search_path = pg_catalog, pg_temp
-  SET bytea_output = hex AS $$
+  SET bytea_output = hex SET enable_memoize = off AS $$
 DECLARE
   -- Only a survey proposes what to do with a column.
   seeks_files CONSTANT boolean := job.map_name IS NULL;
@@ -105,7 +115,7 @@ BEGIN
     query := @extschema@._timeflake_reading(place, seeks_files);
     BEGIN
       PERFORM set_config('search_path', job.search_path, true);
-      RETURN QUERY EXECUTE query USING place_number;
+      RETURN QUERY EXECUTE query USING place_number, versions;
       RAISE SQLSTATE 'TFEND';
     EXCEPTION
       WHEN SQLSTATE 'TFEND' THEN

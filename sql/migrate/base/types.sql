@@ -5,10 +5,19 @@ CREATE TYPE _timeflake_column AS (relation regclass, column_name name);
 -- A column whose rows get new ids. Without a time column, they take the job's fallback time.
 CREATE TYPE _timeflake_key AS (relation regclass, column_name name, time_column name);
 
+CREATE TYPE _timeflake_far_count AS (
+  relation regclass,
+  column_name name,
+  ids bigint,
+  versions integer,
+  may_lack_times boolean
+);
+
 CREATE TYPE _timeflake_proposed_key AS (
   key _timeflake_key,
   reason_to_stay text,
-  is_from_application boolean
+  is_from_application boolean,
+  far_count _timeflake_far_count
 );
 
 -- A column as one table stores it. For a partition or a child, relation is the parent that defines it.
@@ -32,6 +41,7 @@ CREATE TYPE _timeflake_sighting AS (
   has_new_ids boolean,
   names_files boolean,
   may_lack_times boolean,
+  versions integer,
   -- Why it could not be read.
   obstacle text
 );
@@ -76,6 +86,8 @@ CREATE TYPE _timeflake_job AS (
   sightings _timeflake_sighting[],
   -- The changing columns in which it found something to change.
   written _timeflake_column[],
+  -- The versions of the old ids that it found.
+  versions integer,
   is_borrowing boolean
 );
 

@@ -93,7 +93,7 @@ BEGIN
          LATERAL (SELECT @extschema@._timeflake_constants(d.node_tree)
                   UNION ALL
                   SELECT d.source) AS piece (content),
-         @extschema@._timeflake_ids_in(piece.content) AS id
+         @extschema@._timeflake_ids_in(piece.content, @extschema@._timeflake_all_versions()) AS id
     WHERE @extschema@._timeflake_may_hold_ids(piece.content) AND NOT @extschema@._timeflake_is_sentinel(id)
   ), stranded AS (
     SELECT DISTINCT ON (w.catalog, w.object_id) w.*, p.new_id,

@@ -91,7 +91,7 @@ BEGIN
   RETURN QUERY
   SELECT k.relation, k.column_name
   FROM unnest(job.keys) WITH ORDINALITY AS k
-  WHERE k.ordinality IN (SELECT r.key_number FROM @extschema@._timeflake_judged_rows(job) AS r WHERE r.is_old);
+  WHERE k.ordinality IN (SELECT r.key_number FROM @extschema@._timeflake_old_rows(job) AS r);
 END $$;
 
 -- The dry run's verdict, which is the last check of a migration with skip rows.

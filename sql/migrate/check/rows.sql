@@ -43,8 +43,7 @@ BEGIN
          'One old id can have only one new id. Give those rows different ids first, '
          'or make the column a holder if its ids come from elsewhere.'
   FROM (SELECT r.key_number, r.id
-        FROM @extschema@._timeflake_judged_rows(job) AS r
-        WHERE r.is_old
+        FROM @extschema@._timeflake_old_rows(job) AS r
         GROUP BY 1, 2
         HAVING count(*) > 1) AS repeated
   JOIN unnest(job.keys) WITH ORDINALITY AS k ON k.ordinality = repeated.key_number;

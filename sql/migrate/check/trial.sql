@@ -2,7 +2,8 @@
 
 -- A query for a table's rows as they would be, from the queries start and pairs around it.
 -- Only the mapped columns take their new values.
-CREATE FUNCTION _timeflake_trial_rows(relation regclass, mapped name[], only_changed boolean)
+CREATE FUNCTION _timeflake_trial_rows(relation regclass, mapped name[], versions integer,
+                                      only_changed boolean)
   RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -21,7 +22,7 @@ BEGIN
              CASE WHEN is_mapped
                   THEN @extschema@._timeflake_lookup('start'::text, a.attname,
                                                      @extschema@._timeflake_type_class(base_type),
-                                                     'pairs'::text, alias)
+                                                     'pairs'::text, versions, alias)
              END AS lookup,
              CASE WHEN is_mapped THEN alias || '.new_id IS NOT NULL' END AS is_changed
       FROM pg_attribute a
@@ -49,7 +50,7 @@ BEGIN
     FROM unnest(places) WITH ORDINALITY AS p
     WHERE p.type_class = 'string'
        OR p.ordinality IN (SELECT DISTINCT h.place_number
-                           FROM @extschema@._timeflake_held_ids(job, places) AS h
+                           FROM @extschema@._timeflake_held_ids(job, places, @extschema@._timeflake_all_versions()) AS h
                            JOIN @extschema@._timeflake_all_pairs(job) AS pair ON pair.new_id = h.id)));
 END $$;
 
@@ -100,7 +101,7 @@ BEGIN
       '(SELECT *, tableoid, ctid FROM %s%s WHERE (%s) IS NOT FALSE) %s OFFSET 0) t WHERE %s',
       CASE WHEN rule.stays THEN 'ONLY ' END, rule.source,
       CASE WHEN rule.is_set_aside THEN rule.condition ELSE 'true' END,
-      @extschema@._timeflake_trial_rows(rule.source, mapped, rule.unique_key IS NULL),
+      @extschema@._timeflake_trial_rows(rule.source, mapped, job.versions, rule.unique_key IS NULL),
       coalesce(CASE WHEN rule.takes_in_rows THEN pg_get_partition_constraintdef(rule.relation) END,
                'true'));
     breaches := CASE WHEN rule.unique_key IS NULL

@@ -21,8 +21,8 @@ BEGIN
          @extschema@._timeflake_label(k.relation, k.column_name),
          format('Key %s.%I has name-based (version 3 or 5) UUIDs', k.relation, k.column_name),
          'Code that computes them from a name will no longer find their rows.'
-  FROM unnest(job.keys) AS k, @extschema@._timeflake_profile(job, k, NULL::integer) AS p
-  WHERE p.is_name_based AND NOT job.undo;
+  FROM unnest(job.keys) AS k
+  WHERE NOT job.undo AND @extschema@._timeflake_is_name_based(job, k, NULL::integer);
 END $$;
 
 CREATE FUNCTION _timeflake_key_warnings(job _timeflake_job) RETURNS SETOF _timeflake_finding

@@ -43,35 +43,47 @@ CREATE FUNCTION _timeflake_is_plain(id uuid) RETURNS boolean
          AND NOT _timeflake_is_sentinel(id)
          AND (_timeflake_uuid_version(id) = ANY ('{1,3,4,5,7}'::integer[])) IS NOT TRUE;
 
--- The rows of all keys, or only those with one of the wanted ids. They are read table by table, so
--- that no statement grows with their number. A row without an id says that a key could not be read.
+-- The rows of all keys: the 'far' misfits, which are old whatever else is known, or the 'rest', or
+-- 'all'. They are read table by table, so that no statement grows with their number. A table with
+-- more rows than there are wanted ids gives only those. A row without an id says that a key could
+-- not be read.
 --
 -- In a row without a time, one UUIDv4 in 156 decodes to the past, and one plain timeflake in 64
 -- looks like a UUIDv4. The key's other ids tell which it is.
-CREATE FUNCTION _timeflake_key_rows(job _timeflake_job, wanted uuid[])
+CREATE FUNCTION _timeflake_key_rows(job _timeflake_job, part text, wanted uuid[])
   RETURNS TABLE (key_number integer, id uuid, own_time timestamptz, is_misfit boolean)
   LANGUAGE plpgsql VOLATILE ROWS 20000 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  template CONSTANT text :=
-    'SELECT $1, k.id, k.own_time, '
-    '       %1$I._timeflake_is_misfit(k.id, k.own_time, $2) '
-    '       OR k.own_time IS NULL AND %1$I._timeflake_is_unordered(k.id) '
-    '          AND (SELECT pg_catalog.bool_or(%1$I._timeflake_is_far(id)) '
-    '                      AND NOT pg_catalog.bool_or(%1$I._timeflake_is_plain(id)) FROM (%2$s) other) '
-    'FROM (SELECT * FROM (%2$s) r WHERE $3 IS NULL OR id OPERATOR(pg_catalog.=) ANY ($3) OFFSET 0) k '
-    'WHERE NOT %1$I._timeflake_is_sentinel(k.id)';
+  is_wanted CONSTANT text := '($3 IS NULL OR id OPERATOR(pg_catalog.=) ANY ($3))';
+  template CONSTANT text := CASE part
+    WHEN 'far' THEN 'SELECT $1, id, own_time, true FROM (%2$s) k '
+                    'WHERE %1$I._timeflake_is_far_misfit(id, own_time) AND ' || is_wanted
+    WHEN 'rest' THEN
+      'SELECT $1, id, own_time, '
+      '       %1$I._timeflake_is_misfit(id, own_time, $2) '
+      '       OR own_time IS NULL AND %1$I._timeflake_is_unordered(id) '
+      '          AND (SELECT pg_catalog.bool_or(%1$I._timeflake_is_far(id)) '
+      '                      AND NOT pg_catalog.bool_or(%1$I._timeflake_is_plain(id)) FROM (%2$s) other) '
+      -- Without OFFSET, a parallel plan would read the other ids even if no row asks.
+      'FROM (SELECT * FROM (%2$s) k WHERE NOT %1$I._timeflake_is_far_misfit(id, own_time) '
+      '                               AND NOT %1$I._timeflake_is_sentinel(id) OFFSET 0) k'
+    WHEN 'all' THEN 'SELECT $1, id, own_time, NULL::boolean FROM (%2$s) k WHERE ' || is_wanted
+  END;
   key @extschema@._timeflake_key;
   query text;
+  is_larger boolean;
 BEGIN
   key_number := 0;
   FOREACH key IN ARRAY job.keys LOOP
     key_number := key_number + 1;
-    CONTINUE WHEN @extschema@._timeflake_family_obstacle(key.relation::oid, job.owners) IS NOT NULL;
-    query := format(template, @extschema@._timeflake_schema(),
-                    @extschema@._timeflake_key_query(key, job.time_zone));
+    CONTINUE WHEN job.undo
+               OR @extschema@._timeflake_family_obstacle(key.relation::oid, job.owners) IS NOT NULL;
+    query := format(template, @extschema@._timeflake_schema(), @extschema@._timeflake_key_query(key, job.time_zone));
+    is_larger := wanted IS NOT NULL
+                 AND coalesce(@extschema@._timeflake_estimated_rows(key.relation::oid), 1000) > cardinality(wanted);
     BEGIN
       PERFORM set_config('search_path', job.search_path, true);
-      RETURN QUERY EXECUTE query USING key_number, job.fallback_time, wanted;
+      RETURN QUERY EXECUTE query USING key_number, job.fallback_time, CASE WHEN is_larger THEN wanted END;
       RAISE SQLSTATE 'TFEND';
     EXCEPTION
       WHEN SQLSTATE 'TFEND' THEN
@@ -85,15 +97,15 @@ BEGIN
   END LOOP;
 END $$;
 
--- A misfit is old, unless it fits the time of another key's row, or a map gave it out: an id
--- changes once, even if its row's time has been edited since. Such misfits are left out.
-CREATE FUNCTION _timeflake_judged_rows(job _timeflake_job)
+-- Among the rest, a misfit is old unless it fits the time of another key's row, or a map gave it
+-- out: an id changes once, even if its row's time has been edited since. Those are left out.
+CREATE FUNCTION _timeflake_judged_rest(job _timeflake_job)
   RETURNS TABLE (key_number integer, id uuid, own_time timestamptz, is_old boolean)
   LANGUAGE plpgsql VOLATILE ROWS 20000 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   WITH key_rows AS MATERIALIZED (
-    SELECT * FROM @extschema@._timeflake_key_rows(job, NULL::uuid[]) WHERE NOT job.undo
+    SELECT * FROM @extschema@._timeflake_key_rows(job, 'rest'::text, NULL::uuid[])
   ), kept AS (
     SELECT r.id FROM key_rows r WHERE NOT r.is_misfit AND r.own_time IS NOT NULL
     UNION ALL
@@ -102,4 +114,44 @@ BEGIN
   SELECT * FROM key_rows r WHERE r.is_misfit AND NOT EXISTS (SELECT FROM kept WHERE kept.id = r.id)
   UNION ALL
   SELECT * FROM key_rows r WHERE r.is_misfit IS NOT TRUE;
+END $$;
+
+-- The planner inlines this, which saves storing every row once more.
+CREATE FUNCTION _timeflake_old_rows(job _timeflake_job)
+  RETURNS TABLE (key_number integer, id uuid, own_time timestamptz)
+  STABLE
+BEGIN ATOMIC
+  SELECT key_number, id, own_time FROM _timeflake_key_rows(job, 'far'::text, NULL::uuid[]) WHERE is_misfit
+  UNION ALL
+  SELECT key_number, id, own_time FROM _timeflake_judged_rest(job) WHERE is_old;
+END;
+
+-- The far misfits of a key, counted where they are. Without a count, it could not be read.
+CREATE FUNCTION _timeflake_count_far(job _timeflake_job, key _timeflake_key) RETURNS _timeflake_far_count
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  query CONSTANT text := format(
+    'SELECT pg_catalog.count(*), coalesce(pg_catalog.bit_or(%1$I._timeflake_version_bit(id)), 0), '
+    '       pg_catalog.bool_or(%1$I._timeflake_is_out_of_range(coalesce(own_time, $1)) IS NOT FALSE) '
+    'FROM (%2$s) k WHERE %1$I._timeflake_is_far_misfit(id, own_time)',
+    @extschema@._timeflake_schema(), @extschema@._timeflake_key_query(key, job.time_zone));
+  counted @extschema@._timeflake_far_count := (key.relation, key.column_name, 0::bigint, 0, false);
+BEGIN
+  IF NOT job.undo AND @extschema@._timeflake_family_obstacle(key.relation::oid, job.owners) IS NULL THEN
+    PERFORM set_config('search_path', job.search_path, true);
+    EXECUTE query INTO counted.ids, counted.versions, counted.may_lack_times USING job.fallback_time;
+  END IF;
+  RAISE SQLSTATE 'TFEND';
+EXCEPTION
+  WHEN SQLSTATE 'TFEND' THEN
+    RETURN counted;
+  WHEN lock_not_available OR transaction_rollback OR syntax_error_or_access_rule_violation THEN
+    counted.ids := NULL;
+    RETURN counted;
+END $$;
+
+CREATE FUNCTION _timeflake_far_counts(job _timeflake_job) RETURNS _timeflake_far_count[]
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN ARRAY(SELECT @extschema@._timeflake_count_far(job, k) FROM unnest(job.keys) AS k);
 END $$;

@@ -20,7 +20,7 @@ END $$;
 -- A join that gives the row t of the source the columns old_id and new_id, or NULLs where nothing
 -- changes. For a value that can hold several ids, they are arrays.
 CREATE FUNCTION _timeflake_lookup(source text, column_name name, type_class text, pairs text,
-                                  alias text)
+                                  versions integer, alias text)
   RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -29,12 +29,13 @@ BEGIN
       WHEN 'uuid' THEN 'LEFT JOIN %3$s %4$I ON %4$I.old_id OPERATOR(pg_catalog.=) t.%2$I'
       ELSE 'LEFT JOIN (SELECT h.tableoid, h.ctid, '
            'pg_catalog.array_agg(m.old_id) AS old_id, pg_catalog.array_agg(m.new_id) AS new_id '
-           'FROM (SELECT t.tableoid, t.ctid, %5$I._timeflake_ids_in(t.%2$I::pg_catalog.text) AS id '
-           'FROM %1$s t) h JOIN %3$s m ON m.old_id OPERATOR(pg_catalog.=) h.id GROUP BY 1, 2) %4$I '
+           'FROM (SELECT t.tableoid, t.ctid, held.id FROM %1$s t, '
+           'CAST(t.%2$I AS pg_catalog.text) v (printed), %5$I._timeflake_ids_in(v.printed, %6$s) held (id) '
+           'OFFSET 0) h JOIN %3$s m ON m.old_id OPERATOR(pg_catalog.=) h.id GROUP BY 1, 2) %4$I '
            'ON %4$I.tableoid OPERATOR(pg_catalog.=) t.tableoid '
            'AND %4$I.ctid OPERATOR(pg_catalog.=) t.ctid'
     END,
-    source, column_name, pairs, alias, @extschema@._timeflake_schema());
+    source, column_name, pairs, alias, @extschema@._timeflake_schema(), versions);
 END $$;
 
 -- The new value of a column of the row t, from what the lookup gave.

@@ -13,9 +13,8 @@ BEGIN
                   CASE @extschema@._timeflake_uuid_version(r.id)
                     WHEN 1 THEN @extschema@._timeflake_version_1_time(r.id) END,
                   job.fallback_time)
-  FROM @extschema@._timeflake_judged_rows(job) AS r
-  WHERE r.is_old
-    AND NOT EXISTS (SELECT FROM @extschema@._timeflake_stored_pairs(job) AS p WHERE p.old_id = r.id)
+  FROM @extschema@._timeflake_old_rows(job) AS r
+  WHERE NOT EXISTS (SELECT FROM @extschema@._timeflake_stored_pairs(job) AS p WHERE p.old_id = r.id)
   ORDER BY r.id, r.own_time;
 END $$;
 
@@ -62,7 +61,7 @@ BEGIN
                       WHERE own.is_own AND own.old_id = o.old_id AND NOT own.is_borrowed)
   ), taken AS MATERIALIZED (
     SELECT DISTINCT o.old_id, o.new_id, h.place_number
-    FROM @extschema@._timeflake_held_ids(job, places) AS h
+    FROM @extschema@._timeflake_held_ids(job, places, job.versions) AS h
     JOIN offered o ON o.old_id = h.id
   ), borrowers AS MATERIALIZED (
     SELECT DISTINCT p.ordinality AS place_number,

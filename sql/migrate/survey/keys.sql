@@ -5,26 +5,16 @@ CREATE FUNCTION _timeflake_is_secret(column_name name) RETURNS boolean
   RETURN lower(replace(column_name::text, '_', ''))
            ~ '(token|secret|password|nonce|apikey|accesskey|sessionkey)$';
 
--- What the ids of a key's first rows, or of all, say of it. NULLs if it cannot be read.
-CREATE FUNCTION _timeflake_profile(job _timeflake_job, key _timeflake_key, first_rows integer,
-                                   OUT is_name_based boolean, OUT some_ids uuid[])
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+-- The ids of a key's first rows, or of all. None if it cannot be read.
+CREATE FUNCTION _timeflake_first_ids(job _timeflake_job, key _timeflake_key, first_rows integer)
+  RETURNS TABLE (id uuid, own_time timestamptz)
+  LANGUAGE plpgsql VOLATILE ROWS 5 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  -- Among ids of 128 random bits, a few look like any version.
-  template CONSTANT text :=
-    'SELECT pg_catalog.count(*) FILTER (WHERE version OPERATOR(pg_catalog.=) ANY (''{3,5}'') AND is_misfit) '
-    '       OPERATOR(pg_catalog.>) (pg_catalog.count(*) FILTER (WHERE version IS NULL) '
-    '                               OPERATOR(pg_catalog./) 4), '
-    '       ARRAY(SELECT DISTINCT id FROM (%2$s LIMIT 5) r WHERE id IS NOT NULL) '
-    'FROM (SELECT %1$I._timeflake_uuid_version(id) AS version, '
-    '             %1$I._timeflake_is_misfit(id, own_time, NULL::pg_catalog.timestamptz) AS is_misfit '
-    '      FROM (%2$s LIMIT $1) r WHERE NOT %1$I._timeflake_is_sentinel(id)) k';
-  query CONSTANT text := format(template, @extschema@._timeflake_schema(),
-                                @extschema@._timeflake_key_query(key, job.time_zone));
+  query CONSTANT text := @extschema@._timeflake_key_query(key, job.time_zone) || ' LIMIT $1';
 BEGIN
   IF @extschema@._timeflake_family_obstacle(key.relation::oid, job.owners) IS NULL THEN
     PERFORM set_config('search_path', job.search_path, true);
-    EXECUTE query INTO is_name_based, some_ids USING first_rows;
+    RETURN QUERY EXECUTE query USING first_rows;
     RAISE SQLSTATE 'TFEND';
   END IF;
 EXCEPTION WHEN SQLSTATE 'TFEND' OR lock_not_available OR transaction_rollback
@@ -32,14 +22,24 @@ EXCEPTION WHEN SQLSTATE 'TFEND' OR lock_not_available OR transaction_rollback
   RETURN;
 END $$;
 
+-- Among ids of 128 random bits, a few look like any version.
+CREATE FUNCTION _timeflake_is_name_based(job _timeflake_job, key _timeflake_key, first_rows integer)
+  RETURNS boolean
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN (
+    SELECT count(*) FILTER (WHERE @extschema@._timeflake_uuid_version(id) IN (3, 5)
+                              AND @extschema@._timeflake_is_misfit(id, own_time, NULL::timestamptz))
+           > count(*) FILTER (WHERE @extschema@._timeflake_uuid_version(id) IS NULL) / 4
+    FROM @extschema@._timeflake_first_ids(job, key, first_rows)
+    WHERE NOT @extschema@._timeflake_is_sentinel(id));
+END $$;
+
 -- Those of the askers that take their ids from another of a job's keys, judged by a few of them. Of two that
 -- share their ids, the source is the one with a default, or else the likelier by its name.
 CREATE FUNCTION _timeflake_takers(job _timeflake_job, askers _timeflake_column[])
   RETURNS SETOF _timeflake_column
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-  -- Beyond so many look-ups for each key, reading all keys once is quicker.
-  most_look_ups CONSTANT integer := 1000;
 BEGIN
   IF cardinality(askers) = 0 THEN
     RETURN;
@@ -53,17 +53,14 @@ BEGIN
              k.relation);
   RETURN QUERY
   WITH samples AS MATERIALIZED (
-    SELECT k.ordinality AS key_number, k.relation, k.column_name, id
-    FROM unnest(job.keys) WITH ORDINALITY AS k,
-         @extschema@._timeflake_profile(job, job.keys[k.ordinality], 0) AS p,
-         unnest(p.some_ids) AS id
-    WHERE (k.relation, k.column_name) IN (SELECT * FROM unnest(askers))
+    SELECT k.ordinality AS key_number, k.relation, k.column_name, sample.id
+    FROM (SELECT * FROM unnest(job.keys) WITH ORDINALITY
+          WHERE (relation, column_name) IN (SELECT * FROM unnest(askers)) OFFSET 0) AS k,
+         @extschema@._timeflake_first_ids(job, (k.relation, k.column_name, NULL)::@extschema@._timeflake_key, 5) AS sample
   )
   SELECT DISTINCT s.relation, s.column_name
   FROM samples s
-  JOIN @extschema@._timeflake_key_rows(job, (SELECT CASE WHEN count(*) <= most_look_ups
-                                                     THEN coalesce(array_agg(id), '{}') END
-                                         FROM samples)) AS source
+  JOIN @extschema@._timeflake_key_rows(job, 'all'::text, ARRAY(SELECT id FROM samples)) AS source
     ON source.id = s.id AND source.key_number < s.key_number;
 END $$;
 
@@ -73,6 +70,7 @@ CREATE FUNCTION _timeflake_find_keys(job _timeflake_job, tables oid[])
   RETURNS SETOF _timeflake_proposed_key
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+  name_based_versions CONSTANT integer := (1 << 3) | (1 << 5);
   likely @extschema@._timeflake_column[];
   without_default @extschema@._timeflake_column[];
 BEGIN
@@ -94,30 +92,42 @@ BEGIN
 
   RETURN QUERY
   WITH facts AS MATERIALIZED (
-    SELECT job.keys[k.ordinality] AS candidate, k.relation, k.column_name, k.ordinality, p.*,
+    SELECT k AS candidate, k.relation, k.column_name,
+           row_number() OVER () AS number,
            (k.relation, k.column_name) IN (SELECT * FROM unnest(likely)) AS is_likely,
            (k.relation, k.column_name) IN (SELECT * FROM @extschema@._timeflake_takers(job, without_default))
-             AS is_taker,
-           count(*) OVER (PARTITION BY k.relation) AS candidates
-    FROM unnest(job.keys) WITH ORDINALITY AS k,
-         @extschema@._timeflake_profile(job, job.keys[k.ordinality], NULL::integer) AS p
+             AS is_taker
+    FROM unnest(job.keys) AS k
+  ), varied AS (
+    SELECT *,
+           CASE WHEN NOT is_likely
+                THEN (SELECT count(DISTINCT id) FROM @extschema@._timeflake_first_ids(job, candidate, 100)) END
+             AS different_ids
+    FROM facts
   ), ranked AS (
     SELECT *,
+           count(*) OVER (PARTITION BY relation) AS candidates,
            row_number() OVER (PARTITION BY relation
-                              ORDER BY is_likely DESC, is_taker, cardinality(some_ids) DESC,
-                                       ordinality DESC) AS place
-    FROM facts
+                              ORDER BY is_likely DESC, is_taker, different_ids DESC, number DESC) AS place
+    FROM varied
+  ), chosen AS MATERIALIZED (
+    SELECT *, @extschema@._timeflake_count_far(job, candidate) AS far_count
+    FROM ranked
+    WHERE CASE WHEN is_likely THEN NOT is_taker OR @extschema@._timeflake_is_unique(candidate)
+               ELSE place = 1 AND NOT is_taker AND (candidates = 1 OR different_ids > 0) END
   )
   SELECT candidate,
          CASE WHEN @extschema@._timeflake_is_secret(column_name)
                 THEN 'Its name says that it is a secret, and a new id would be easier to guess.'
-              WHEN is_name_based
+              -- A key with no far id has few old ones, if any.
+              WHEN ((far_count).versions & name_based_versions <> 0 OR (far_count).ids = 0)
+                   AND @extschema@._timeflake_is_name_based(job, candidate,
+                                                            CASE (far_count).ids WHEN 0 THEN 100 END)
                 THEN 'It has name-based (version 3 or 5) UUIDs, which code computes from a name.'
          END,
-         NOT is_taker AND @extschema@._timeflake_default(relation, column_name) IS NULL
-  FROM ranked
-  WHERE CASE WHEN is_likely THEN NOT is_taker OR @extschema@._timeflake_is_unique(candidate)
-             ELSE place = 1 AND NOT is_taker AND (candidates = 1 OR cardinality(some_ids) > 0) END;
+         NOT is_taker AND @extschema@._timeflake_default(relation, column_name) IS NULL,
+         far_count
+  FROM chosen;
 END $$;
 
 CREATE FUNCTION _timeflake_application_note() RETURNS text

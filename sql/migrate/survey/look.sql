@@ -50,7 +50,8 @@ BEGIN
           UNION ALL
           SELECT * FROM @extschema@._timeflake_large_object_place()) AS p
     WHERE NOT EXISTS (SELECT FROM passed_over o
-                      WHERE (o.relation, o.column_name) = (p.stored_in, p.column_name))));
+                      WHERE (o.relation, o.column_name) = (p.stored_in, p.column_name))),
+    @extschema@._timeflake_far_counts(job));
 
   job.written := @extschema@._timeflake_followers(ARRAY(
     SELECT (s.stored_in, s.column_name)::@extschema@._timeflake_column
@@ -58,6 +59,10 @@ BEGIN
     WHERE s.old_values > 0 OR s.obstacle IS NOT NULL
     INTERSECT
     SELECT c FROM unnest(job.changing) AS c));
+  job.versions := (
+    SELECT coalesce(bit_or(CASE WHEN s.obstacle IS NOT NULL AND s.stored_in = ANY (job.tables)
+                                THEN @extschema@._timeflake_all_versions() ELSE s.versions END), 0)
+    FROM unnest(job.sightings) AS s);
   job.is_borrowing := false;
   IF NOT @extschema@._timeflake_is_blind(job) THEN
     job.is_borrowing := EXISTS (SELECT FROM @extschema@._timeflake_borrowed_pairs(job));

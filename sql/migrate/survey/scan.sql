@@ -48,74 +48,91 @@ EXCEPTION
     obstacle := @extschema@._timeflake_busy();
 END $$;
 
--- For each key by its negative number, and each place by its number: what it holds.
-CREATE FUNCTION _timeflake_tally(job _timeflake_job, places _timeflake_place[])
+-- What each place holds, by its number. A negative number is a key's, without its far misfits.
+CREATE FUNCTION _timeflake_tally(job _timeflake_job, places _timeflake_place[], far_versions integer)
   RETURNS TABLE (number integer, old_values bigint, own_values bigint, has_new_ids boolean,
-                 names_files boolean, may_lack_times boolean, has_failed boolean)
+                 names_files boolean, may_lack_times boolean, versions integer, has_failed boolean)
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  ids_in_memory CONSTANT bigint := least(pg_size_bytes(current_setting('work_mem')) / 32, 10000000);
 BEGIN
   RETURN QUERY
-  WITH judged AS MATERIALIZED (
-    SELECT * FROM @extschema@._timeflake_judged_rows(job)
+  WITH rest AS MATERIALIZED (
+    SELECT * FROM @extschema@._timeflake_judged_rest(job)
   ), stored AS MATERIALIZED (
     SELECT * FROM @extschema@._timeflake_stored_pairs(job) AS p WHERE NOT (job.undo AND p.is_borrowed)
-  ), old AS NOT MATERIALIZED (
-    SELECT id FROM judged WHERE is_old
-    UNION ALL
-    SELECT old_id FROM stored
-  ), sought AS (
-    SELECT id, 'own' AS tie FROM judged WHERE is_old
+  ), known AS NOT MATERIALIZED (
+    SELECT id, 'own' AS tie FROM rest WHERE is_old
     UNION ALL
     SELECT old_id, CASE WHEN is_own THEN 'own' ELSE 'other' END FROM stored
     UNION ALL
-    -- What another map gave to the job's keys.
-    SELECT old_id, 'own' FROM stored
-    WHERE job.map_name IS NOT NULL AND NOT is_own AND new_id IN (SELECT id FROM judged WHERE NOT is_old)
-    UNION ALL
     SELECT new_id, 'new' FROM stored
   ), held AS MATERIALIZED (
-    SELECT * FROM @extschema@._timeflake_held_ids(job, places)
-  ), found_ids AS (
-    SELECT h.place_number, h.address, h.is_file, s.tie
-    FROM (SELECT place_number, address, id, false AS is_file FROM held
+    SELECT *
+    FROM @extschema@._timeflake_held_ids(job, places, far_versions | (
+      SELECT coalesce(bit_or(@extschema@._timeflake_version_bit(id)), 0) FROM known
+      WHERE EXISTS (SELECT FROM unnest(places) AS p WHERE p.type_class <> 'uuid')))
+  ), wanted AS MATERIALIZED (
+    -- Only distinct ids are hashed, since one id in millions of rows would not fit in memory.
+    SELECT DISTINCT id FROM held WHERE id IS NOT NULL
+  ), matches AS MATERIALIZED (
+    SELECT sought.id, sought.tie
+    FROM (SELECT * FROM known
           UNION ALL
-          SELECT place_number, address, file_id, true FROM held WHERE file_id IS NOT NULL) AS h
-    JOIN sought s USING (id)
+          -- A key that could not be read gives its number instead.
+          SELECT id, CASE WHEN id IS NULL THEN key_number::text ELSE 'own' END
+          FROM @extschema@._timeflake_key_rows(job, 'far'::text, (
+            SELECT ARRAY(TABLE wanted) WHERE (SELECT count(*) FROM wanted) <= ids_in_memory))
+          UNION ALL
+          -- What another map gave to the job's keys.
+          SELECT old_id, 'own' FROM stored
+          WHERE job.map_name IS NOT NULL AND NOT is_own
+            AND new_id IN (SELECT id FROM rest WHERE NOT is_old)) AS sought
+    LEFT JOIN wanted ON wanted.id = sought.id
+    WHERE (wanted.id IS NOT NULL OR sought.id IS NULL) AND EXISTS (SELECT FROM wanted)
   ), by_value AS (
-    SELECT place_number,
-           bool_or(tie <> 'new') AS is_old, bool_or(tie = 'own') AS is_own,
-           bool_or(tie = 'new') AS is_new, bool_or(tie <> 'new' AND is_file) AS is_file
-    FROM found_ids
-    GROUP BY place_number, address
+    SELECT h.place_number,
+           bool_or(tie <> 'new') AS is_old,
+           bool_or(tie = 'own') AS is_own,
+           bool_or(tie = 'new') AS is_new,
+           bool_or(tie <> 'new' AND h.names_file) AS is_file,
+           bit_or(@extschema@._timeflake_version_bit(id)) FILTER (WHERE tie <> 'new') AS found_versions
+    FROM held h
+    JOIN matches USING (id)
+    GROUP BY h.place_number, h.address
   ), changing_rows AS (
     SELECT key_number,
-           @extschema@._timeflake_is_out_of_range(coalesce(own_time, job.fallback_time)) IS NOT FALSE
-             AS lacks_time
-    FROM judged
+           @extschema@._timeflake_is_out_of_range(coalesce(own_time, job.fallback_time)) IS NOT FALSE AS lacks_time
+    FROM rest
     WHERE is_old
     UNION ALL
     -- An id that seems to fit may be old in another key or in a map.
     SELECT key_number, false
-    FROM judged
-    WHERE NOT is_old AND id IN (SELECT id FROM old WHERE NOT @extschema@._timeflake_is_far(id))
+    FROM rest
+    WHERE NOT is_old
+      AND id IN (SELECT id FROM known WHERE tie <> 'new' AND NOT @extschema@._timeflake_is_far(id))
+  ), failures (failed) AS (
+    SELECT place_number FROM held WHERE address IS NULL
+    UNION ALL
+    SELECT -key_number FROM rest WHERE id IS NULL
+    UNION ALL
+    SELECT -tie::integer FROM matches WHERE id IS NULL
   )
   SELECT place_number, count(*) FILTER (WHERE is_old), count(*) FILTER (WHERE is_own),
-         bool_or(is_new), bool_or(is_file), false, false
+         bool_or(is_new), bool_or(is_file), false, bit_or(found_versions), false
   FROM by_value
   GROUP BY place_number
   UNION ALL
-  SELECT -key_number, count(*), count(*), false, false, bool_or(lacks_time), false
+  SELECT -key_number, count(*), count(*), false, false, bool_or(lacks_time), 0, false
   FROM changing_rows
   GROUP BY key_number
   UNION ALL
-  SELECT failed, 0, 0, false, false, false, true
-  FROM (SELECT place_number FROM held WHERE address IS NULL
-        UNION ALL
-        SELECT -key_number FROM judged WHERE id IS NULL) AS failures (failed);
+  SELECT DISTINCT failed, 0, 0, false, false, false, 0, true FROM failures;
 END $$;
 
 -- A sighting for each place, and one for the old ids of each key as a whole.
-CREATE FUNCTION _timeflake_scan(job _timeflake_job, places _timeflake_place[])
+CREATE FUNCTION _timeflake_scan(job _timeflake_job, places _timeflake_place[],
+                                far_counts _timeflake_far_count[])
   RETURNS _timeflake_sighting[]
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -136,7 +153,7 @@ BEGIN
     SELECT k.relation, k.column_name FROM unnest(job.keys) AS k WHERE NOT job.undo
   )
   SELECT array_agg((c.relation, c.column_name, t.stored_in, t.all_rows, c.all_values,
-                    0, 0, false, false, false, t.obstacle)::@extschema@._timeflake_sighting),
+                    0, 0, false, false, false, 0, t.obstacle)::@extschema@._timeflake_sighting),
          array_agg((c.relation, c.column_name, t.stored_in, c.type_class)::@extschema@._timeflake_place)
            FILTER (WHERE c.is_promising AND keys.relation IS NULL)
   INTO counted, promising
@@ -156,17 +173,22 @@ BEGIN
       SELECT * FROM unnest(counted)
       UNION ALL
       SELECT n.relation, n.column_name, n.stored_in, 0, 0, t.old_values, t.own_values, t.has_new_ids,
-             t.names_files, t.may_lack_times, CASE WHEN t.has_failed THEN @extschema@._timeflake_busy() END
-      FROM @extschema@._timeflake_tally(job, coalesce(promising, '{}')) AS t
+             t.names_files, t.may_lack_times, t.versions,
+             CASE WHEN t.has_failed THEN @extschema@._timeflake_busy() END
+      FROM @extschema@._timeflake_tally(
+             job, coalesce(promising, '{}'),
+             (SELECT coalesce(bit_or(f.versions), 0) FROM unnest(far_counts) AS f)) AS t
       JOIN numbered n USING (number)
       UNION ALL
-      SELECT k.relation, k.column_name, k.relation, 0, 0, 0, 0, false, false, false,
-             @extschema@._timeflake_family_obstacle(k.relation::oid, job.owners)
-      FROM unnest(job.keys) AS k
+      SELECT f.relation, f.column_name, f.relation, 0, 0, coalesce(f.ids, 0), coalesce(f.ids, 0),
+             false, false, f.may_lack_times, f.versions,
+             CASE WHEN f.ids IS NULL THEN @extschema@._timeflake_busy()
+                  ELSE @extschema@._timeflake_family_obstacle(f.relation::oid, job.owners) END
+      FROM unnest(far_counts) AS f
     )
     SELECT (relation, column_name, stored_in, sum(all_rows), sum(all_values), sum(old_values),
             sum(own_values), bool_or(has_new_ids), bool_or(names_files), bool_or(may_lack_times),
-            min(obstacle))::@extschema@._timeflake_sighting
+            bit_or(versions), min(obstacle))::@extschema@._timeflake_sighting
     FROM parts
     GROUP BY relation, column_name, stored_in
     ORDER BY relation::text COLLATE "C", column_name);

@@ -118,8 +118,10 @@ BEGIN
          array_agg(map) FILTER (WHERE NOT is_readable)
   INTO job.other_maps, unread_maps
   FROM @extschema@._timeflake_trusted_maps(job) AS map, @extschema@._timeflake_can_read_now(map) AS is_readable;
-  job.sightings := @extschema@._timeflake_scan(job, ARRAY(
-    SELECT @extschema@._timeflake_places(tables) UNION ALL SELECT @extschema@._timeflake_large_object_place()));
+  job.sightings := @extschema@._timeflake_scan(
+    job,
+    ARRAY(SELECT @extschema@._timeflake_places(tables) UNION ALL SELECT @extschema@._timeflake_large_object_place()),
+    ARRAY(SELECT p.far_count FROM unnest(proposals) AS p WHERE p.reason_to_stay IS NULL));
 
   RETURN QUERY
   WITH columns AS MATERIALIZED (

@@ -31,7 +31,7 @@ BEGIN
              string_agg(@extschema@._timeflake_lookup(source, column_name,
                                                       @extschema@._timeflake_type_class(base_type),
                                                       @extschema@._timeflake_pairs(job, relation, column_name),
-                                                      'm' || number), ' '),
+                                                      job.versions, 'm' || number), ' '),
              string_agg(format('m%s.new_id IS NOT NULL', number), ' OR '))
     FROM unnest(columns) WITH ORDINALITY AS c (column_name, number),
          @extschema@._timeflake_column_type(relation, column_name) AS base_type);

@@ -1,0 +1,17 @@
+-- Finds and replaces ids inside text. src/scanner.rs has the rules.
+
+CREATE FUNCTION _timeflake_may_hold_ids(value text) RETURNS boolean
+  IMMUTABLE STRICT PARALLEL SAFE COST 10
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_may_hold_ids_wrapper';
+
+CREATE FUNCTION _timeflake_ids_in(value text, versions integer) RETURNS SETOF uuid
+  IMMUTABLE STRICT PARALLEL SAFE COST 20 ROWS 1
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_ids_in_wrapper';
+
+CREATE FUNCTION _timeflake_ids_in_bytes(value bytea, versions integer) RETURNS SETOF uuid
+  IMMUTABLE STRICT PARALLEL SAFE COST 20 ROWS 1
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_ids_in_wrapper';
+
+CREATE FUNCTION _timeflake_replace_ids(value text, old_ids uuid[], new_ids uuid[]) RETURNS text
+  IMMUTABLE STRICT PARALLEL SAFE COST 20
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_replace_ids_wrapper';

@@ -1,0 +1,152 @@
+//! Finds ids inside text, and replaces them. `sql/scanner/portable.sql` does the same in SQL.
+//!
+//! An id has 32 hex digits: in one run, or in five groups with hyphens or underscores between them.
+//! Either way it ends in at least 12 digits in a row, which is what the scan looks for.
+
+use std::ops::Range;
+use wide::u8x16;
+
+const DIGITS: usize = 32;
+const GROUPS: [usize; 5] = [8, 4, 4, 4, 12];
+const LAST_GROUP: usize = GROUPS[4];
+const GROUPED_LENGTH: usize = DIGITS + 4;
+/// A longer run of digits is taken for encoded data.
+const LONGEST_RUN: usize = 128;
+
+/// A set of the digits that can stand where a UUID has its version. It spares most windows of a digest.
+#[derive(Clone, Copy)]
+pub struct Versions(pub u16);
+
+impl Versions {
+    /// Lets every window through.
+    pub const ALL: Self = Self(u16::MAX);
+
+    fn of(ids: impl Iterator<Item = u128>) -> Self {
+        Self(ids.fold(0, |set, id| set | 1 << (id >> 76 & 0xf)))
+    }
+
+    fn allow(self, digits: &[u8]) -> bool {
+        char::from(digits[12]).to_digit(16).is_some_and(|version| self.0 >> version & 1 == 1)
+    }
+}
+
+/// The places in a text that spell an id, in order. They may overlap.
+pub struct Spellings<'a> {
+    text: &'a [u8],
+    versions: Versions,
+    searched: usize,
+    end_of_last_grouped: usize,
+    /// The starts of the windows that are left in the last run.
+    windows: Range<usize>,
+}
+
+impl<'a> Spellings<'a> {
+    /// `versions` counts only for ids without groups.
+    pub const fn new(text: &'a [u8], versions: Versions) -> Self {
+        Self { text, versions, searched: 0, end_of_last_grouped: 0, windows: 0..0 }
+    }
+
+    /// The id with groups whose last group starts this run.
+    fn grouped(&mut self, run: &Range<usize>) -> Option<Range<usize>> {
+        let end = run.start + LAST_GROUP;
+        let start = end.checked_sub(GROUPED_LENGTH).filter(|&at| at >= self.end_of_last_grouped)?;
+        is_grouped(&self.text[start..end]).then(|| {
+            self.end_of_last_grouped = end;
+            start..end
+        })
+    }
+}
+
+impl Iterator for Spellings<'_> {
+    type Item = Range<usize>;
+
+    fn next(&mut self) -> Option<Range<usize>> {
+        loop {
+            let (text, versions) = (self.text, self.versions);
+            if let Some(start) = self.windows.find(|&at| versions.allow(&text[at..])) {
+                return Some(start..start + DIGITS);
+            }
+            let run = next_run(self.text, self.searched)?;
+            self.searched = run.end;
+            if has_windows(&self.text[run.clone()]) {
+                self.windows = run.start..run.end - DIGITS + 1;
+            }
+            if let Some(grouped) = self.grouped(&run) {
+                return Some(grouped);
+            }
+        }
+    }
+}
+
+/// Which of the first 16 bytes are hex digits, as bits.
+fn digit_mask(text: &[u8]) -> u32 {
+    let block = text.first_chunk().copied().unwrap_or_else(|| {
+        let mut padded = [0; 16];
+        padded[..text.len()].copy_from_slice(text);
+        padded
+    });
+    let bytes = u8x16::from_array(block);
+    let within = |offsets: u8x16, last: u8| offsets.min(u8x16::splat(last)).simd_eq(offsets);
+    let decimal = within(bytes - u8x16::splat(b'0'), 9);
+    let letter = within((bytes | u8x16::splat(0x20)) - u8x16::splat(b'a'), 5);
+    (decimal | letter).to_bitmask()
+}
+
+/// The next run of at least 12 hex digits.
+fn next_run(text: &[u8], from: usize) -> Option<Range<usize>> {
+    let mut earlier = 0;
+    for block in (from..text.len()).step_by(16) {
+        let digits = earlier | digit_mask(&text[block..]) << 16;
+        // A bit stays where 2, 4, 8 and then 12 digits in a row start.
+        let starts = [1, 2, 4, 4].iter().fold(digits, |starts, shift| starts & starts >> shift);
+        if starts != 0 {
+            let start = block + starts.trailing_zeros() as usize - 16;
+            let length = text[start..].iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
+            return Some(start..start + length);
+        }
+        earlier = digits >> 16;
+    }
+    None
+}
+
+/// Other digits may touch an id, as after the URL escape for a slash, so each window of a short run
+/// counts. In a run that is mostly one digit, an id could stand by chance.
+fn has_windows(run: &[u8]) -> bool {
+    run.len() == DIGITS
+        || (DIGITS..=LONGEST_RUN).contains(&run.len())
+            && run.iter().filter(|&&digit| digit != run[9]).count() >= 16
+}
+
+fn is_grouped(spelling: &[u8]) -> bool {
+    let separator = spelling[GROUPS[0]];
+    let groups = || spelling.split(|&byte| byte == separator);
+    matches!(separator, b'-' | b'_')
+        && groups().map(<[u8]>::len).eq(GROUPS)
+        && groups().flatten().all(u8::is_ascii_hexdigit)
+}
+
+/// The id that the digits of a spelling make up.
+pub fn read(spelling: &[u8]) -> u128 {
+    let digits = spelling.iter().filter_map(|&byte| char::from(byte).to_digit(16));
+    digits.fold(0, |id, digit| id << 4 | u128::from(digit))
+}
+
+/// Writes an id over a spelling, in its manner. Mixed case becomes lower case.
+fn respell(spelling: &mut [u8], id: u128) {
+    let is_upper =
+        spelling.iter().any(u8::is_ascii_uppercase) && !spelling.iter().any(u8::is_ascii_lowercase);
+    let alphabet = if is_upper { b"0123456789ABCDEF" } else { b"0123456789abcdef" };
+    let digits = spelling.iter_mut().rev().filter(|byte| byte.is_ascii_hexdigit());
+    for (place, digit) in digits.enumerate() {
+        *digit = alphabet[(id >> (4 * place) & 0xf) as usize];
+    }
+}
+
+/// Replaces each old id of `text` in `copy`, which starts out equal to it. The pairs are sorted.
+pub fn replace(text: &[u8], copy: &mut [u8], pairs: &[(u128, u128)]) {
+    for place in Spellings::new(text, Versions::of(pairs.iter().map(|pair| pair.0))) {
+        if let Ok(found) = pairs.binary_search_by_key(&read(&text[place.clone()]), |pair| pair.0) {
+            respell(&mut copy[place], pairs[found].1);
+        }
+    }
+}
