@@ -9,31 +9,37 @@ CREATE FUNCTION _timeflake_floor_ms(instant timestamptz) RETURNS bigint
   IMMUTABLE STRICT PARALLEL SAFE
   RETURN floor(extract(epoch FROM timezone(interval '0', instant)) * 1000::numeric)::bigint;
 
-CREATE FUNCTION _timeflake_at(created_at timestamptz, random_part bytea) RETURNS uuid
-  IMMUTABLE PARALLEL SAFE
-  RETURN CASE WHEN created_at < '1970-01-01Z' OR created_at >= '10889-08-02 05:31:50.656Z'
-              THEN _timeflake_reject('22008'::text, created_at::text)
-              ELSE _timeflake_join(_timeflake_floor_ms(created_at), random_part) END;
+-- The first 8 bytes of a version 7 UUID: the millisecond, the version, and 12 bits of the fraction.
+-- In SQL, the check would keep the callers from being inlined, and be planned at each call.
+CREATE FUNCTION _timeflake_time_bytes(created_at timestamptz) RETURNS bytea
+  LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  microseconds bigint;
+BEGIN
+  IF created_at < '1970-01-01Z' OR created_at >= '10889-08-02 05:31:50.656Z' THEN
+    RAISE datetime_field_overflow USING
+      MESSAGE = 'time "' || created_at || '" is out of range for a timeflake',
+      DETAIL = 'A timeflake holds times from 1970-01-01 to 10889-08-02 05:31:50.655 UTC.',
+      HINT = 'Use a time within that range.';
+  END IF;
+  microseconds := (extract(epoch FROM created_at) * 1000000)::bigint;
+  RETURN int8send((microseconds / 1000 << 16) | (7 << 12) | (mod(microseconds, 1000) * 4096 / 1000));
+END $$;
 
 CREATE FUNCTION timeflake_derive(old_id uuid, created_at timestamptz) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE
-  RETURN _timeflake_at(created_at, substr(sha256(uuid_send(old_id)), 1, 10));
+  RETURN encode(
+    substr(_timeflake_time_bytes(created_at), 1, 6) || substr(sha256(uuid_send(old_id)), 1, 10),
+    'hex')::uuid;
 COMMENT ON FUNCTION timeflake_derive(uuid, timestamptz)
   IS 'a reproducible id: the time and 10 bytes of the SHA-256 of the old id';
 
--- Version 7 and 12 bits of the fraction of the millisecond. The caller refuses later times.
-CREATE FUNCTION _timeflake_v7_fraction(instant timestamptz) RETURNS bytea
-  IMMUTABLE STRICT PARALLEL SAFE
-  RETURN int2send((7 << 12 | mod(
-    extract(microseconds FROM timezone(interval '0', least(instant, '10890-01-01Z')))::integer,
-    1000) * 4096 / 1000)::smallint);
-
 CREATE FUNCTION timeflake_derive_uuidv7(old_id uuid, created_at timestamptz) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE
-  RETURN _timeflake_at(
-    created_at,
-    _timeflake_v7_fraction(created_at)
-      || set_bit(set_bit(substr(sha256(uuid_send(old_id)), 1, 8), 7::bigint, 1), 6::bigint, 0));
+  RETURN encode(
+    _timeflake_time_bytes(created_at)
+      || set_bit(set_bit(substr(sha256(uuid_send(old_id)), 1, 8), 7::bigint, 1), 6::bigint, 0),
+    'hex')::uuid;
 COMMENT ON FUNCTION timeflake_derive_uuidv7(uuid, timestamptz)
   IS 'a reproducible version 7 UUID: the time to the microsecond, and 62 bits of the old id''s hash';
 

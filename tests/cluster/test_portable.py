@@ -150,3 +150,8 @@ def test_a_default_needs_only_its_generator(new_database, edition, generator, ca
 @pytest.mark.parametrize("generator", ["timeflake()", "timeflake_uuidv7()"])
 def test_the_planner_inlines_a_generator(portable, generator):
     assert "gen_random_uuid()" in portable.plan(f"SELECT {generator}", "VERBOSE")
+
+
+@pytest.mark.parametrize("function", ["timeflake_derive", "timeflake_derive_uuidv7"])
+def test_the_planner_inlines_a_derivation(portable, function):
+    assert "sha256(" in portable.plan(f"SELECT {function}(gen_random_uuid(), now())", "VERBOSE")
