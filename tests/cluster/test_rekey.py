@@ -54,7 +54,7 @@ def test_every_reference_follows_and_nothing_else_changes(shop):
     assert changed.keys() == REFERENCES.keys()
     assert [changed[f"shop.{table}"] for table in ["users", "secrets", "events", "legacy"]] == [500, 400, 250, 50]
     assert all(any(notice.startswith("NOTICE") and table in notice for notice in shop.notices) for table in changed)
-    assert any("REINDEX" in notice for notice in shop.notices)
+    assert any("VACUUM" in notice for notice in shop.notices)
     assert relationships(shop) == before
     assert shop.rows("SELECT id FROM shop.users ORDER BY n") == [(new,) for _, new in expected]
     assert sorted(shop.rows("TABLE shop.users_timeflake_map")) == sorted(expected)
@@ -84,7 +84,7 @@ def test_the_plan_changes_nothing_and_its_sql_is_what_runs(shop):
     state = snapshot(shop)
     plan = shop.rows(f"SELECT * FROM {REKEY_USERS.replace('rekey', 'rekey_plan')}")
     assert [step for step, _, _ in plan] == list(range(1, len(plan) + 1))
-    assert {kind for _, kind, _ in plan} == {"warning", "summary", "sql"}
+    assert {kind for _, kind, _ in plan} == {"warning", "summary", "disk", "sql"}
     assert snapshot(shop) == state
 
     rows = "SELECT u.id, invited_by, o.user_id FROM shop.users u JOIN shop.orders o USING (n) ORDER BY n"

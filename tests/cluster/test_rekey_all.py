@@ -42,9 +42,10 @@ def test_survey_dry_run_run_survey(app):
         changed = rekey(app, CALL)
         writes = app.rows("SELECT relname, n_tup_upd FROM pg_stat_xact_user_tables WHERE n_tup_upd > 0")
     assert changed == dict(writes) == {"users": 20, "posts": 20, "tags": 20, "events": 20}
-    *progress, closing = app.notices
-    assert [notice.split(":")[1] for notice in progress] == [f" table {number} of 4" for number in [1, 2, 3, 4]]
-    assert "REINDEX" in closing
+    phases = list(dict.fromkeys(notice.split(": ")[1] for notice in app.notices[:-1]))
+    tables = [f"table {number} of 4" for number in [1, 2, 3, 4]]
+    assert [phase for phase in phases if phase in {"scan", "map", *tables}] == ["scan", "map", *tables]
+    assert "VACUUM" in app.notices[-1]
 
     assert app.value(LINKED) == 20
     assert app.value("SELECT bool_and(timeflake_timestamp(id) = '2020-01-01Z') FROM tags")

@@ -118,3 +118,14 @@ def test_a_published_map_that_needs_another_column(pair):
     assert_blocked(pair.source, "55000", "borrowed_for", call=ALL)
     pair.source.run("ALTER TABLE timeflake_map ADD borrowed_for text[]")
     assert rekey(pair.source, ALL) == {"uses": 1}
+
+
+def test_a_subscriber_follows_a_table_whose_indexes_are_built_anew(pair):
+    pair.source.run("CREATE INDEX by_n ON uses (n)")
+    pair.publish("TABLE t, uses")
+    pair.source.run("INSERT INTO uses SELECT id, generate_series(11, 7000) FROM t")
+    index = "SELECT 'by_n'::regclass::oid"
+    before = pair.source.value(index)
+    assert rekey(pair.source, ALL) == {"t": 2, "uses": 14000}
+    assert pair.source.value(index) != before
+    pair.assert_alike()

@@ -83,6 +83,7 @@ CREATE TYPE _timeflake_job AS (
   owners oid[],
   -- What the scan finds. While it looks, a table that fails it is reported, and raises no error.
   is_looking boolean,
+  is_running boolean,
   sightings _timeflake_sighting[],
   -- The changing columns in which it found something to change.
   written _timeflake_column[],

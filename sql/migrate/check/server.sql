@@ -40,7 +40,7 @@ BEGIN
 END $$;
 
 -- Each table, index and TOAST table that is written takes a lock, and so does each constraint and
--- trigger that is dropped.
+-- trigger that is dropped, and each index that may be built anew.
 CREATE FUNCTION _timeflake_lock_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -48,6 +48,8 @@ DECLARE
   needed CONSTANT bigint :=
     cardinality(job.tables)
     + (SELECT count(*) FROM pg_index i WHERE i.indrelid = ANY (job.tables))
+    + (SELECT count(*) * 3 FROM pg_index i JOIN pg_class c ON c.oid = i.indrelid
+       WHERE c.oid = ANY (job.tables) AND c.relpages >= 64)
     + (SELECT count(*) * 2 FROM pg_class c WHERE c.oid = ANY (job.tables) AND c.reltoastrelid <> 0)
     + cardinality(foreign_keys)
     + (SELECT count(*) FROM pg_trigger t WHERE t.tgconstraint = ANY (foreign_keys));

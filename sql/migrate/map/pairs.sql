@@ -1,32 +1,29 @@
 -- The pairs of old and new ids that a run adds to its map.
 
 -- Each old id that no map has yet, with the time that counts: the earliest of its rows', or else
--- the one that it holds, or else the fallback.
+-- the one that it holds, or else the fallback. The planner inlines this and the next function.
 CREATE FUNCTION _timeflake_dated_ids(job _timeflake_job)
   RETURNS TABLE (key_number integer, id uuid, created_at timestamptz)
-  LANGUAGE plpgsql VOLATILE ROWS 20000 SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-  RETURN QUERY
+  STABLE
+BEGIN ATOMIC
   SELECT DISTINCT ON (r.id)
          r.key_number, r.id,
          coalesce(r.own_time,
-                  CASE @extschema@._timeflake_uuid_version(r.id)
-                    WHEN 1 THEN @extschema@._timeflake_version_1_time(r.id) END,
-                  job.fallback_time)
-  FROM @extschema@._timeflake_old_rows(job) AS r
-  WHERE NOT EXISTS (SELECT FROM @extschema@._timeflake_stored_pairs(job) AS p WHERE p.old_id = r.id)
+                  CASE _timeflake_uuid_version(r.id) WHEN 1 THEN _timeflake_version_1_time(r.id) END,
+                  (job).fallback_time)
+  FROM _timeflake_old_rows(job) AS r
+  WHERE NOT EXISTS (SELECT FROM _timeflake_stored_pairs(job) AS p WHERE p.old_id = r.id)
   ORDER BY r.id, r.own_time;
-END $$;
+END;
 
 CREATE FUNCTION _timeflake_new_pairs(job _timeflake_job) RETURNS TABLE (old_id uuid, new_id uuid)
-  LANGUAGE plpgsql VOLATILE ROWS 20000 SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-  RETURN QUERY
+  STABLE
+BEGIN ATOMIC
   SELECT d.id,
-         CASE WHEN job.uuidv7 THEN @extschema@.timeflake_derive_uuidv7(d.id, d.created_at)
-              ELSE @extschema@.timeflake_derive(d.id, d.created_at) END
-  FROM @extschema@._timeflake_dated_ids(job) AS d;
-END $$;
+         CASE WHEN (job).uuidv7 THEN timeflake_derive_uuidv7(d.id, d.created_at)
+              ELSE timeflake_derive(d.id, d.created_at) END
+  FROM _timeflake_dated_ids(job) AS d;
+END;
 
 CREATE FUNCTION _timeflake_written_places(job _timeflake_job) RETURNS _timeflake_place[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$

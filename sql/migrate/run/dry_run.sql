@@ -22,6 +22,10 @@ BEGIN
                 || ARRAY(SELECT @extschema@._timeflake_trial_blockers(job, false));
   END IF;
   RETURN QUERY SELECT 'blocker', @extschema@._timeflake_in_words(blockers);
+  -- All that follows would wait for the same lock.
+  IF @extschema@._timeflake_is_blind(job) THEN
+    RETURN;
+  END IF;
 
   RETURN QUERY
   SELECT 'warning', 'Stop all writers first: an UPDATE ... WHERE id = <old id> '
@@ -31,6 +35,7 @@ BEGIN
     ARRAY(SELECT @extschema@._timeflake_warnings(job))
     || ARRAY(SELECT @extschema@._timeflake_application_warnings(job)));
   RETURN QUERY SELECT 'summary', @extschema@._timeflake_summary(job);
+  RETURN QUERY SELECT 'disk', @extschema@._timeflake_disk_needed(job);
 
   RETURN QUERY
   SELECT 'sql', 'SET LOCAL lock_timeout = ' || @extschema@._timeflake_timeout_ms(job.lock_wait);

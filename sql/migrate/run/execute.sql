@@ -9,6 +9,7 @@ DECLARE
   statement text;
   written bigint;
   remark text;
+  last_report timestamptz;
 BEGIN
   changed_rows := 0;
   FOR step IN
@@ -20,11 +21,17 @@ BEGIN
       FROM @extschema@._timeflake_steps(job) WITH ORDINALITY AS s
     )
     SELECT *,
+           row_number() OVER (PARTITION BY phase ORDER BY ordinality) AS number_in_phase,
+           count(*) OVER (PARTITION BY phase) AS steps_in_phase,
            count(*) FILTER (WHERE ends_table) OVER (ORDER BY ordinality) AS tables_done,
            count(*) FILTER (WHERE ends_table) OVER () AS tables
     FROM steps
     ORDER BY ordinality
   LOOP
+    IF step.number_in_phase = 1 OR clock_timestamp() > last_report + interval '2 s' THEN
+      RAISE NOTICE '%: statement % of %', step.phase, step.number_in_phase, step.steps_in_phase;
+      last_report := clock_timestamp();
+    END IF;
     statement := step.statement;
     PERFORM set_config('search_path',
                        CASE step.phase WHEN 'checks' THEN reading_path ELSE job.search_path END, true);

@@ -20,6 +20,8 @@ BEGIN
   before := @extschema@._timeflake_state(job.tables);
 
   -- 3. Read every row, and refuse what that shows.
+  RAISE NOTICE 'scan: looking for old ids in every table';
+  job.is_running := true;
   PERFORM @extschema@._timeflake_lift_row_security(job);
   job := @extschema@._timeflake_look(job);
   PERFORM @extschema@._timeflake_refuse(ARRAY(SELECT @extschema@._timeflake_row_blockers(job)));
@@ -31,6 +33,5 @@ BEGIN
 
   -- 5. Verify that all is back.
   PERFORM @extschema@._timeflake_check_restored(job.tables, before);
-  RAISE NOTICE 'done. After COMMIT, run VACUUM ANALYZE and REINDEX TABLE CONCURRENTLY '
-               'on each changed table';
+  RAISE NOTICE 'done. After COMMIT, run VACUUM on each changed table';
 END $$;

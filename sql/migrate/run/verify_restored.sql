@@ -25,7 +25,7 @@ BEGIN
                  ORDER BY 1))
   FROM pg_constraint c
   LEFT JOIN pg_constraint parent ON parent.oid = c.conparentid
-  WHERE c.conrelid = ANY (tables) AND c.contype IN ('f', 'c', 'n');
+  WHERE c.conrelid = ANY (tables) AND c.contype <> 't';
 END $$;
 
 CREATE FUNCTION _timeflake_state(tables oid[]) RETURNS text[]
@@ -34,6 +34,12 @@ CREATE FUNCTION _timeflake_state(tables oid[]) RETURNS text[]
 BEGIN
   RETURN ARRAY(
     SELECT @extschema@._timeflake_constraint_state(tables)
+    UNION ALL
+    SELECT concat_ws(' ', pg_get_indexdef(i.indexrelid), c.reltablespace, i.indisvalid,
+                     i.indisclustered, i.indisreplident, obj_description(c.oid, 'pg_class'))
+    FROM pg_index i
+    JOIN pg_class c ON c.oid = i.indexrelid
+    WHERE i.indrelid = ANY (tables)
     UNION ALL
     -- A foreign key's triggers get new names.
     SELECT format('trigger %s on %s: %s',

@@ -26,6 +26,9 @@ BEGIN
     RETURN;
   END IF;
 
+  IF job.is_running AND pg_table_size(stored_in) > pg_size_bytes('16 MB') THEN
+    RAISE NOTICE 'scan: reading %', stored_in;
+  END IF;
   SELECT format(
            'SELECT pg_catalog.count(*), ARRAY[%s], ARRAY[%s] FROM ONLY %s t',
            string_agg(format('pg_catalog.count(t.%I)', column_name), ', '),

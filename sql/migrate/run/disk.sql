@@ -1,0 +1,27 @@
+-- About how much disk a run needs.
+
+CREATE FUNCTION _timeflake_disk_needed(job _timeflake_job) RETURNS text
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  -- A row of the map with its two indexes, and the temporary files that sort and join it.
+  bytes_per_pair CONSTANT integer := 130 + 150;
+  rewritten CONSTANT oid[] := @extschema@._timeflake_rewritten_tables(job);
+  pairs CONSTANT numeric := (
+    SELECT coalesce(sum(s.old_values), 0)
+    FROM unnest(job.sightings) AS s
+    JOIN unnest(job.keys) AS k USING (relation, column_name)
+    WHERE NOT job.undo);
+  copies numeric;
+BEGIN
+  -- A changed row is stored twice until VACUUM. A rebuilt index stands beside the old one until
+  -- COMMIT, and has entries for both versions.
+  SELECT coalesce(sum(CASE WHEN table_id = ANY (rewritten)
+                           THEN pg_table_size(table_id::regclass) + 2 * pg_indexes_size(table_id::regclass)
+                           ELSE pg_total_relation_size(table_id::regclass) / 10 END), 0)
+         + (SELECT coalesce(sum(pg_total_relation_size(each_view::regclass)), 0)
+            FROM unnest(job.views) AS each_view)
+  INTO copies
+  FROM unnest(@extschema@._timeflake_written_tables(job)) AS table_id;
+  RETURN format('The run needs about %s of free disk, and may write as much again to the WAL.',
+                pg_size_pretty(greatest(copies + pairs * bytes_per_pair, pg_size_bytes('10 MB'))));
+END $$;

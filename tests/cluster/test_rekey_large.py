@@ -1,0 +1,112 @@
+"""What a rekey does for tables that are not small: it builds their indexes anew, and reports its progress."""
+
+import re
+
+import psycopg
+import pytest
+
+from tests.cluster.support import KEYED, as_superuser, findings, rekey
+
+LARGE = f"""CREATE TABLE t ({KEYED}, n int NOT NULL, note text DEFAULT repeat('x', 100));
+            INSERT INTO t (id, n) SELECT md5(n::text)::uuid, n FROM generate_series(1, 8000) n"""
+
+
+def indexes(db):
+    return dict(db.rows("SELECT indexrelid::regclass::text, indexrelid FROM pg_index WHERE indrelid = 't'::regclass"))
+
+
+def rebuilt_by_a_rekey(db):
+    """Also checks that the schema is as it was, and that every index can be used at once."""
+    db.run("ALTER TABLE t ALTER id DROP DEFAULT")
+    schema, before = db.dump("--schema-only"), indexes(db)
+    assert findings(db, "blocker") == []
+    assert rekey(db)["t"] > 0
+    assert db.dump("--schema-only", "--exclude-table=*_map") == schema
+    assert db.rows("SELECT indexrelid::regclass FROM pg_index WHERE indcheckxmin AND indrelid = 't'::regclass") == []
+    return {name for name, oid in indexes(db).items() if oid != before[name]}
+
+
+def test_an_index_comes_back_with_all_that_it_had(owner):
+    owner.run(f"""{LARGE};
+        CREATE UNIQUE INDEX "by n" ON t (n DESC) INCLUDE (at) WITH (fillfactor = 70);
+        ALTER TABLE t ADD CONSTRAINT pair UNIQUE (note, n), CLUSTER ON t_pkey, REPLICA IDENTITY USING INDEX "by n";
+        CREATE INDEX ranges ON t USING brin (at);
+        CREATE TABLE child (id uuid REFERENCES t);
+        COMMENT ON INDEX "by n" IS 'it''s an index';
+        COMMENT ON CONSTRAINT pair ON t IS 'a constraint'""")
+    assert rebuilt_by_a_rekey(owner) == {"t_pkey", '"by n"', "pair", "ranges"}
+
+
+def test_an_index_stays_in_its_tablespace(owner):
+    owner.run(f"{LARGE}; CREATE INDEX away ON t (n); RESET ROLE; SET allow_in_place_tablespaces = on")
+    space = f"space_{owner.name}"
+    owner.run(f"CREATE TABLESPACE {space} OWNER shop_owner LOCATION ''")
+    owner.run(f"SET ROLE shop_owner; ALTER INDEX away SET TABLESPACE {space}; SET default_tablespace = {space}")
+    assert rebuilt_by_a_rekey(owner) == {"t_pkey", "away"}
+
+
+@pytest.mark.parametrize(
+    ("sql", "rebuilt"),
+    [
+        ("CREATE INDEX kept ON t ((n + 1)); ALTER INDEX kept ALTER 1 SET STATISTICS 7", {"t_pkey"}),
+        ("CREATE INDEX ON t (n) WHERE n > 5", {"t_pkey"}),
+        ("ALTER TABLE t ADD UNIQUE (n) DEFERRABLE", {"t_pkey"}),
+        ("ALTER TABLE t ADD EXCLUDE (n WITH =)", {"t_pkey"}),
+        ("ALTER TABLE t ADD UNIQUE (n); CREATE TABLE child (n int REFERENCES t (n))", {"t_pkey"}),
+        ("CREATE VIEW grouped AS SELECT id, n FROM t GROUP BY id", set()),
+        ("CREATE UNIQUE INDEX ON t (id)", set()),
+        ("UPDATE t SET id = timeflake(at) WHERE n > 100", set()),
+    ],
+    ids=["expression", "partial", "deferrable", "exclusion", "referenced", "view", "twin", "few old rows"],
+)
+def test_an_index_that_is_left_in_place(owner, sql, rebuilt):
+    owner.run(f"{LARGE}; {sql}")
+    assert rebuilt_by_a_rekey(owner) == rebuilt
+
+
+def test_indexes_stay_where_the_role_may_not_make_them(owner):
+    owner.run(LARGE)
+    as_superuser(owner, "CREATE SCHEMA maps AUTHORIZATION shop_owner")
+    as_superuser(owner, "REVOKE CREATE ON SCHEMA public FROM shop_owner, PUBLIC")
+    before = indexes(owner)
+    assert rekey(owner, "timeflake_rekey('t', 'at', map_table => 'maps.map')") == {"t": 8000}
+    assert indexes(owner) == before
+
+
+def test_an_older_snapshot_finds_its_rows_through_a_new_index(owner):
+    owner.run(f"{LARGE}; CREATE INDEX ON t (n)")
+    rows = owner.rows("SELECT id, n FROM t ORDER BY id")
+    with owner.connect() as dump:
+        dump.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
+        with dump.transaction():
+            dump.execute("SELECT 1")
+            assert rebuilt_by_a_rekey(owner) == {"t_pkey", "t_n_idx"}
+            assert sorted(dump.execute("SELECT id, n FROM t").fetchall()) == rows
+            dump.execute("SET enable_seqscan = off")
+            assert dump.execute("SELECT id, n FROM t WHERE id = %s", rows[7][:1]).fetchall() == [rows[7]]
+
+
+def test_the_statistics_are_fresh(owner):
+    owner.run(f"{LARGE}; ANALYZE t")
+    rekey(owner)
+    bounds = "SELECT histogram_bounds::text::uuid[] FROM pg_stats WHERE (tablename, attname) = ('t', 'id')"
+    assert {bound.version for bound in owner.value(bounds)} == {7}
+
+
+def test_a_run_reports_from_within_a_table(owner):
+    owner.run(LARGE)
+    rekey(owner)
+    assert any(re.search(r"rewriting public.t: page \d+ of \d+", notice) for notice in owner.notices)
+    assert any("indexes: statement 1 of" in notice for notice in owner.notices)
+
+
+def test_the_dry_run_knows_about_how_much_disk_it_takes(owner):
+    owner.run(f"{LARGE}; INSERT INTO t (n) SELECT generate_series(8001, 50000)")
+    [finding] = findings(owner, "disk")
+    estimate = owner.value("SELECT pg_size_bytes(%s)", re.search(r"\d+ .B", finding)[0])
+    size = "SELECT pg_database_size(current_database())"
+    before = owner.value(size)
+    with owner.connection.transaction():
+        rekey(owner)
+        grown = owner.value(size) - before
+    assert grown < estimate < 3 * grown
