@@ -20,7 +20,6 @@ OTHERS = [
     writes.single_rows,
     writes.scale,
     migration.rekey,
-    migration.database,
     functions.convert,
     functions.first_call,
     planner.unhelped,
@@ -45,7 +44,7 @@ def parse_options() -> argparse.Namespace:
 
 @contextmanager
 def new_bench(options: argparse.Namespace) -> Iterator[Bench]:
-    """A server for one case, since a rekey would sample the tables that another case left."""
+    """A server for one case, since a rekey would scan the tables that another case left."""
     with start_server() as server, server.connect() as db:
         db.execute(f"CREATE EXTENSION timeflake; {options.setup}")
         for generator in options.generator:

@@ -54,7 +54,7 @@ class Result:
 
 @dataclass
 class Answer:
-    """One result is shown as a ranking. Several, of two contenders each, are shown a row each."""
+    """One result is shown as a ranking. Of several, each contender has a row beside its baseline."""
 
     question: str
     sentence: str

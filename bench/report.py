@@ -29,9 +29,11 @@ def ranking(result: Result) -> list[list[str]]:
 def pairs(results: list[Result]) -> list[list[str]]:
     rows = [["Work", "Baseline", "Time", "Contender", "Time", "Time ratio"], ["---", "---", "--:", "---", "--:", "--:"]]
     for result in results:
-        first, second = result.samples
-        times = [label(first), median(result, first), label(second), median(result, second)]
-        rows.append([result.title, *times, ratio(result, second)])
+        first, *others = result.samples
+        baseline = [result.title, label(first), median(result, first)]
+        for other in others:
+            rows.append([*baseline, label(other), median(result, other), ratio(result, other)])
+            baseline = ["", "", ""]
     return rows
 
 
