@@ -83,15 +83,36 @@ BEGIN
   RETURN NOT EXISTS (SELECT FROM @extschema@._timeflake_takers(job, asker));
 END $$;
 
+-- What an adopt is to do and to say. It lets go of its locks, which could hold up others.
+CREATE FUNCTION _timeflake_plan_adoption(job _timeflake_job, is_named boolean, OUT statement text,
+                                         OUT is_from_application boolean, OUT future_rows text)
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  key CONSTANT @extschema@._timeflake_key := job.keys[1];
+BEGIN
+  future_rows := @extschema@._timeflake_future_rows(key.relation, key.column_name, job.search_path);
+  is_from_application := @extschema@._timeflake_is_from_application(job);
+  IF is_named OR EXISTS (
+       SELECT FROM unnest(job.changing) AS c
+       WHERE (@extschema@._timeflake_default_kind(c.relation, c.column_name) IN ('uuidv7', 'timeflake')) IS NOT TRUE)
+  THEN
+    PERFORM @extschema@._timeflake_refuse(ARRAY(SELECT @extschema@._timeflake_even_range_blockers(job)));
+    PERFORM @extschema@._timeflake_refuse(ARRAY(SELECT @extschema@._timeflake_future_blockers(job, job.changing)));
+    statement := format('ALTER TABLE %s ALTER %I SET DEFAULT %s', key.relation, key.column_name,
+                        @extschema@._timeflake_call(job.generator));
+  END IF;
+  RAISE SQLSTATE 'TFEND';
+EXCEPTION WHEN SQLSTATE 'TFEND' THEN
+  RETURN;
+END $$;
+
 CREATE FUNCTION _timeflake_adopt(relation regclass, id_column name, generator regproc,
                                  search_path text)
   RETURNS void
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
   job @extschema@._timeflake_job := @extschema@._timeflake_key_job(relation, id_column, search_path);
-  key_name CONSTANT name := (job.keys[1]).column_name;
-  is_from_application boolean;
-  future_rows text;
+  adoption record;
   statement text;
 BEGIN
   PERFORM @extschema@._timeflake_check_generator(generator);
@@ -100,31 +121,26 @@ BEGIN
   PERFORM @extschema@._timeflake_prepare_citus();
 
   -- All reading comes first, since the exclusive lock lasts until the transaction ends.
-  future_rows := @extschema@._timeflake_future_rows(relation, key_name, search_path);
-  is_from_application := @extschema@._timeflake_is_from_application(job);
-  IF generator IS NOT NULL OR EXISTS (
-       SELECT FROM unnest(job.changing) AS c
-       WHERE (@extschema@._timeflake_default_kind(c.relation, key_name) IN ('uuidv7', 'timeflake')) IS NOT TRUE)
-  THEN
-    PERFORM @extschema@._timeflake_refuse(ARRAY(SELECT @extschema@._timeflake_even_range_blockers(job)));
-    PERFORM @extschema@._timeflake_refuse(ARRAY(SELECT @extschema@._timeflake_future_blockers(job, job.changing)));
-    statement := format('ALTER TABLE %s ALTER %I SET DEFAULT %s', relation, key_name,
-                        @extschema@._timeflake_call(job.generator));
+  SELECT * INTO adoption FROM @extschema@._timeflake_plan_adoption(job, generator IS NOT NULL);
+  statement := adoption.statement;
+  IF statement IS NOT NULL THEN
+    PERFORM @extschema@._timeflake_lock_politely(relation, search_path);
     PERFORM set_config('search_path', search_path, true);
     EXECUTE statement;
     SET LOCAL search_path = pg_catalog, pg_temp;
   END IF;
 
-  IF is_from_application THEN
+  IF adoption.is_from_application THEN
     RAISE WARNING USING
-      MESSAGE = format('%s.%I had no default, so the application makes its ids', relation, key_name),
+      MESSAGE = format('%s.%I had no default, so the application makes its ids',
+                       relation, (job.keys[1]).column_name),
       HINT = @extschema@._timeflake_application_note();
   END IF;
-  IF future_rows IS NOT NULL THEN
+  IF adoption.future_rows IS NOT NULL THEN
     RAISE WARNING USING
       MESSAGE = format('rows of %s with an id that decodes to a future time: %s',
-                       relation, future_rows),
-      DETAIL = 'Queries by time take them for the newest rows, and deleting by age misses them.',
+                       relation, adoption.future_rows),
+      DETAIL = 'Queries by time take them for the newest rows, and other old ids for ancient ones.',
       HINT = 'Give them ids of their real time with timeflake_rekey().';
   END IF;
 END $$;

@@ -58,3 +58,66 @@ BEGIN
 EXCEPTION WHEN lock_not_available THEN
   RETURN false;
 END $$;
+
+-- Whether another session waits for a lock of this transaction.
+CREATE FUNCTION _timeflake_holds_anyone_up() RETURNS boolean
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN EXISTS (SELECT FROM pg_locks l
+                 WHERE NOT l.granted AND l.locktype = 'relation'
+                   AND pg_backend_pid() = ANY (pg_blocking_pids(l.pid)));
+END $$;
+
+-- One short try for a table with its partitions or children. The weaker lock holds up no query, and
+-- PostgreSQL cancels an autovacuum for whoever has waited for it for deadlock_timeout. We let go of
+-- it again, since a reader that goes on to change the table would deadlock with us.
+CREATE FUNCTION _timeflake_try_politely(relation regclass, time_left interval, search_path text)
+  RETURNS boolean
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET lock_timeout = 0 AS $$
+DECLARE
+  moment CONSTANT interval := interval '200 ms';
+  statement CONSTANT text := format('LOCK TABLE %s IN SHARE UPDATE EXCLUSIVE MODE', relation);
+  patience interval := moment;
+  tables oid[];
+BEGIN
+  IF NOT EXISTS (SELECT FROM pg_locks l WHERE l.pid = pg_backend_pid() AND l.mode = 'AccessExclusiveLock') THEN
+    patience := moment + current_setting('deadlock_timeout')::interval;
+  END IF;
+  PERFORM set_config('lock_timeout', @extschema@._timeflake_timeout_ms(least(patience, time_left)), true),
+          set_config('search_path', search_path, true);
+  EXECUTE statement;
+  RAISE SQLSTATE 'TFEND';
+EXCEPTION
+  WHEN lock_not_available THEN
+    RETURN false;
+  WHEN SQLSTATE 'TFEND' THEN
+    tables := ARRAY(SELECT member FROM unnest(@extschema@._timeflake_family(relation::oid)) AS member
+                    ORDER BY member <> relation);
+    RETURN @extschema@._timeflake_try_to_lock(tables, least(moment, time_left), search_path) IS NULL;
+END $$;
+
+-- Every query queues behind one that waits for an exclusive lock. So this waits only for moments,
+-- until the caller's lock_timeout has passed.
+CREATE FUNCTION _timeflake_lock_politely(relation regclass, search_path text) RETURNS void
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  deadline CONSTANT timestamptz :=
+    clock_timestamp() + nullif(current_setting('lock_timeout'), '0')::interval;
+  time_left interval := deadline - least(clock_timestamp(), deadline);
+BEGIN
+  WHILE NOT @extschema@._timeflake_try_politely(relation, time_left, search_path) LOOP
+    FOR pause IN 1 .. 4 LOOP
+      IF @extschema@._timeflake_holds_anyone_up() THEN
+        RAISE lock_not_available USING
+          MESSAGE = format('%s is busy, and other sessions wait for this transaction', relation),
+          HINT = 'Change each table in a transaction of its own.';
+      ELSIF clock_timestamp() >= deadline THEN
+        RAISE lock_not_available USING
+          MESSAGE = format('could not lock %s within lock_timeout', relation),
+          HINT = 'End the transactions that use it, or try again later.';
+      END IF;
+      PERFORM pg_sleep(0.1);
+    END LOOP;
+    time_left := deadline - least(clock_timestamp(), deadline);
+  END LOOP;
+END $$;
