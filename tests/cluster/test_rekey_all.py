@@ -161,7 +161,7 @@ BAD_SHEETS = [
     ("UPDATE sheet SET column_name = 'n' WHERE column_name = 'url'", "42804", "(holder, events, n)"),
     ("UPDATE sheet SET kind = 'key' WHERE column_name = 'url'", "42804", "A text key that holds UUIDs"),
     ("INSERT INTO sheet VALUES ('key', 'events', 'n')", "42804", "An integer key"),
-    ("UPDATE sheet SET time_column = 'n' WHERE time_column = 'created'", "42804", "(key, posts, id)"),
+    ("UPDATE sheet SET time_column = 'author' WHERE time_column = 'created'", "42804", "(key, posts, id)"),
     ("INSERT INTO sheet VALUES ('holder', 'events', 'URL')", "42701", "public.events, url"),
     ("INSERT INTO sheet VALUES ('skip', 'events', 'url')", "42701", "holder and skip"),
     ("INSERT INTO sheet VALUES ('key', 'pg_proc', 'nope')", "42501", "must be owner"),

@@ -98,7 +98,11 @@ CREATE FUNCTION _timeflake_is_changeable(type_class text) RETURNS boolean
 -- The types that can give a row's time, the most exact first.
 CREATE FUNCTION _timeflake_time_types() RETURNS regtype[]
   IMMUTABLE PARALLEL SAFE
-  RETURN '{timestamptz,timestamp,date}'::regtype[];
+  RETURN '{timestamptz,timestamp,date,bigint,integer}'::regtype[];
+
+CREATE FUNCTION _timeflake_is_integer(base_type regtype) RETURNS boolean
+  IMMUTABLE PARALLEL SAFE
+  RETURN base_type::oid = ANY ('{bigint,integer}'::regtype[]::oid[]);
 
 CREATE FUNCTION _timeflake_needs_zone(base_type regtype) RETURNS boolean
   IMMUTABLE PARALLEL SAFE

@@ -42,6 +42,15 @@ CREATE FUNCTION _timeflake_from_unix_microseconds(microseconds bigint) RETURNS t
   RETURN to_timestamp((microseconds / 1000000::bigint)::float8)
          + mod(microseconds, 1000000::bigint)::float8 * interval '1 microsecond';
 
+-- A Unix time in seconds, milliseconds, microseconds or nanoseconds, told apart by its size.
+CREATE FUNCTION _timeflake_from_unix_number(number bigint) RETURNS timestamptz
+  STABLE PARALLEL SAFE
+  RETURN CASE WHEN number < 1e8::bigint THEN NULL
+              WHEN number < 1e11::bigint THEN to_timestamp(number::float8)
+              WHEN number < 1e14::bigint THEN _timeflake_from_unix_microseconds(number * 1000::bigint)
+              WHEN number < 1e17::bigint THEN _timeflake_from_unix_microseconds(number)
+              ELSE _timeflake_from_unix_microseconds(number / 1000::bigint) END;
+
 -- The time in a version 1 UUID, if it lies between 1970 and now.
 CREATE FUNCTION _timeflake_version_1_time(id uuid) RETURNS timestamptz
   LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$

@@ -22,6 +22,8 @@ DECLARE
       WHEN 'date'::regtype
         THEN '%1$I._timeflake_in_zone(%1$I._timeflake_midnight(t.%2$I::pg_catalog.date), '
              '%3$L::pg_catalog.text)'
+      WHEN 'bigint'::regtype THEN '%1$I._timeflake_from_unix_number(t.%2$I::bigint)'
+      WHEN 'integer'::regtype THEN '%1$I._timeflake_from_unix_number(t.%2$I::bigint)'
       ELSE 'NULL::pg_catalog.timestamptz'
     END,
     @extschema@._timeflake_schema(), key.time_column,
@@ -30,6 +32,23 @@ DECLARE
 BEGIN
   RETURN format('SELECT t.%I::pg_catalog.uuid AS id, %s AS own_time FROM %s t',
                 key.column_name, own_time, key.relation);
+END $$;
+
+-- The ids of a key's first rows, or of all. None if it cannot be read.
+CREATE FUNCTION _timeflake_first_ids(job _timeflake_job, key _timeflake_key, first_rows integer)
+  RETURNS TABLE (id uuid, own_time timestamptz)
+  LANGUAGE plpgsql VOLATILE ROWS 5 SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  query CONSTANT text := @extschema@._timeflake_key_query(key, job.time_zone) || ' LIMIT $1';
+BEGIN
+  IF @extschema@._timeflake_family_obstacle(key.relation::oid, job.owners) IS NULL THEN
+    PERFORM set_config('search_path', job.search_path, true);
+    RETURN QUERY EXECUTE query USING first_rows;
+    RAISE SQLSTATE 'TFEND';
+  END IF;
+EXCEPTION WHEN SQLSTATE 'TFEND' OR lock_not_available OR transaction_rollback
+            OR syntax_error_or_access_rule_violation THEN
+  RETURN;
 END $$;
 
 CREATE FUNCTION _timeflake_is_unordered(id uuid) RETURNS boolean

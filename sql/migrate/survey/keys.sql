@@ -5,23 +5,6 @@ CREATE FUNCTION _timeflake_is_secret(column_name name) RETURNS boolean
   RETURN lower(replace(column_name::text, '_', ''))
            ~ '(token|secret|password|nonce|apikey|accesskey|sessionkey)$';
 
--- The ids of a key's first rows, or of all. None if it cannot be read.
-CREATE FUNCTION _timeflake_first_ids(job _timeflake_job, key _timeflake_key, first_rows integer)
-  RETURNS TABLE (id uuid, own_time timestamptz)
-  LANGUAGE plpgsql VOLATILE ROWS 5 SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-  query CONSTANT text := @extschema@._timeflake_key_query(key, job.time_zone) || ' LIMIT $1';
-BEGIN
-  IF @extschema@._timeflake_family_obstacle(key.relation::oid, job.owners) IS NULL THEN
-    PERFORM set_config('search_path', job.search_path, true);
-    RETURN QUERY EXECUTE query USING first_rows;
-    RAISE SQLSTATE 'TFEND';
-  END IF;
-EXCEPTION WHEN SQLSTATE 'TFEND' OR lock_not_available OR transaction_rollback
-            OR syntax_error_or_access_rule_violation THEN
-  RETURN;
-END $$;
-
 -- Among ids of 128 random bits, a few look like any version.
 CREATE FUNCTION _timeflake_is_name_based(job _timeflake_job, key _timeflake_key, first_rows integer)
   RETURNS boolean
@@ -81,7 +64,8 @@ BEGIN
       AND (c.relation, c.column_name) NOT IN (SELECT * FROM @extschema@._timeflake_referencing())
     ORDER BY c.relation, c.place
   )
-  SELECT coalesce(array_agg((relation, column_name, @extschema@._timeflake_guess_time_column(relation)
+  SELECT coalesce(array_agg((relation, column_name,
+                             @extschema@._timeflake_guess_time_column(job, relation, column_name)
                             )::@extschema@._timeflake_key), '{}'),
          array_agg((relation, column_name)::@extschema@._timeflake_column)
            FILTER (WHERE key_width = 1 OR default_kind <> 'fixed' OR lower(column_name::text) = 'id'),

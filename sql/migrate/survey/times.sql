@@ -1,5 +1,6 @@
 -- Which column has a row's time.
 
+-- An integer counts only if its name sounds like a time.
 CREATE FUNCTION _timeflake_time_columns(relation regclass)
   RETURNS TABLE (column_name name, base_type regtype)
   LANGUAGE plpgsql STABLE ROWS 3 SET search_path = pg_catalog, pg_temp AS $$
@@ -9,24 +10,42 @@ BEGIN
   FROM pg_attribute a, @extschema@._timeflake_base_type(a.atttypid) AS base
   WHERE a.attrelid = relation AND a.attnum > 0 AND a.attgenerated = ''
     AND base = ANY (@extschema@._timeflake_time_types())
+    AND (NOT @extschema@._timeflake_is_integer(base)
+         OR a.attname::text COLLATE "C" ~* '(^|_)(at|on|ts)(_|$)|time|date|creat|insert|epoch'
+         OR a.attname::text COLLATE "C" ~ '[a-z](At|On|Ts)')
   ORDER BY a.attnum;
 END $$;
 
+-- Whether an integer column holds times, and no counts or durations, judged by the first rows.
+CREATE FUNCTION _timeflake_holds_unix_times(job _timeflake_job, key _timeflake_key) RETURNS boolean
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN (
+    SELECT count(*) = 0
+           OR count(*) FILTER (WHERE own_time BETWEEN '2000-01-01Z' AND now() + interval '1 day') * 10
+                > count(own_time) * 9
+    FROM @extschema@._timeflake_first_ids(job, key, 1000));
+END $$;
+
 -- A guess by name. A column that says "created" beats one that only suggests it.
-CREATE FUNCTION _timeflake_guess_time_column(relation regclass) RETURNS name
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+CREATE FUNCTION _timeflake_guess_time_column(job _timeflake_job, relation regclass, key_name name)
+  RETURNS name
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   words CONSTANT text[] := ARRAY[
     'created|creation|create|inserted|insertion|insert',
     'joined|registered|occurred|received|recorded|logged|added|uploaded|timestamp',
     'time|ts'];
+  endings CONSTANT text := 'at|on|date|time|timestamp|ts|utc|unix|epoch|s|sec|seconds|ms|millis|us|micros|ns|nanos';
 BEGIN
   RETURN (
     SELECT c.column_name
     FROM @extschema@._timeflake_time_columns(relation) AS c
     JOIN unnest(words) WITH ORDINALITY AS word (pattern, place)
       ON lower(translate(c.column_name::text, '_ ', ''))
-         ~ format('^(date|time|ts|row)*(%s)(at|on|date|time|timestamp|ts|utc)*$', word.pattern)
+         ~ format('^(date|time|ts|row)*(%s)(%s)*$', word.pattern, endings)
+    WHERE NOT @extschema@._timeflake_is_integer(c.base_type)
+       OR @extschema@._timeflake_holds_unix_times(job, (relation, key_name, c.column_name)::@extschema@._timeflake_key)
     ORDER BY word.place, array_position(@extschema@._timeflake_time_types(), c.base_type), c.column_name
     LIMIT 1);
 END $$;
