@@ -1,24 +1,23 @@
 -- Switches a key's default.
 
 -- In words, how many of a table's ids decode to the future. NULL for none.
-CREATE FUNCTION _timeflake_future_rows(relation regclass, key_name name, search_path text)
-  RETURNS text
+CREATE FUNCTION _timeflake_future_rows(key _timeflake_key, search_path text) RETURNS text
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   exact_up_to CONSTANT bigint := 100000;
   -- The minute allows for ids from a machine whose clock is a little ahead.
   future CONSTANT text := format(
-    'SELECT 1 FROM %s WHERE %I OPERATOR(pg_catalog.>) %L::pg_catalog.uuid',
-    relation, key_name, @extschema@.timeflake_max(clock_timestamp() + interval '1 minute'));
+    'SELECT 1 FROM (%s) k WHERE may_change AND id OPERATOR(pg_catalog.>) %L::pg_catalog.uuid',
+    @extschema@._timeflake_key_query(key, NULL::text), @extschema@.timeflake_max(clock_timestamp() + interval '1 minute'));
   count_them CONSTANT text := format(
     'SELECT pg_catalog.count(*) FROM (%s LIMIT %s) future', future, exact_up_to + 1);
   estimate_them CONSTANT text := 'EXPLAIN (FORMAT JSON) ' || future;
   counted bigint;
   plan json;
 BEGIN
-  IF row_security_active(relation) THEN
+  IF row_security_active(key.relation) THEN
     RETURN format('up to %s (row security hides them)',
-                  coalesce(@extschema@._timeflake_estimated_rows(relation::oid)::text, 'all'));
+                  coalesce(@extschema@._timeflake_estimated_rows(key.relation::oid)::text, 'all'));
   END IF;
   PERFORM set_config('search_path', search_path, true);
   EXECUTE count_them INTO counted;
@@ -78,9 +77,43 @@ BEGIN
   job.keys := job.keys || ARRAY(
     SELECT (c.relation, c.column_name, NULL)::@extschema@._timeflake_key
     FROM @extschema@._timeflake_primary_key_columns(ARRAY(SELECT @extschema@._timeflake_user_tables())) AS c
-    WHERE c.key_width = 1 AND c.base_type = 'uuid'::regtype AND c.relation <> key.relation
+    WHERE c.key_width = 1 AND c.relation <> key.relation
+      AND c.base_type IN ('uuid'::regtype, @extschema@._timeflake_column_type(key.relation, key.column_name))
       AND (c.relation, c.column_name) NOT IN (SELECT * FROM @extschema@._timeflake_referencing()));
   RETURN NOT EXISTS (SELECT FROM @extschema@._timeflake_takers(job, asker));
+END $$;
+
+-- How a key's new ids are to be written: as its default does, or else as its rows do.
+CREATE FUNCTION _timeflake_adopted_spelling(key _timeflake_key, search_path text) RETURNS text
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  query CONSTANT text := format(
+    'SELECT value FROM (SELECT t.%I::pg_catalog.text AS value FROM %s t LIMIT 1000) t '
+    'ORDER BY %I._timeflake_whole_id(value) IS NULL LIMIT 1',
+    key.column_name, key.relation, @extschema@._timeflake_schema());
+  kind CONSTANT text := @extschema@._timeflake_default_kind(key.relation, key.column_name);
+  longest CONSTANT integer := (
+    SELECT nullif(greatest(a.atttypmod, t.typtypmod), -1) - 4
+    FROM pg_attribute a
+    JOIN pg_type t ON t.oid = a.atttypid
+    WHERE (a.attrelid, a.attname) = (key.relation, key.column_name));
+  sample text COLLATE "C";
+BEGIN
+  IF kind IN ('unordered', 'uuidv7', 'timeflake')
+     OR NOT @extschema@._timeflake_is_text_column(key.relation, key.column_name) THEN
+    RETURN @extschema@._timeflake_default_spelling(key.relation, key.column_name);
+  END IF;
+  PERFORM set_config('search_path', search_path, true);
+  EXECUTE query INTO sample;
+  SET LOCAL search_path = pg_catalog, pg_temp;
+
+  IF kind IS NOT NULL OR longest < 32 OR sample IS NOT NULL AND @extschema@._timeflake_whole_id(sample) IS NULL THEN
+    RAISE datatype_mismatch USING
+      MESSAGE = format('%s.%I is text whose default, length or values are not those of a UUID',
+                       key.relation, key.column_name),
+      HINT = 'If it is to get UUIDs all the same, use ALTER TABLE ... SET DEFAULT.';
+  END IF;
+  RETURN @extschema@._timeflake_spelling(coalesce(length(sample), longest, 36) >= 36, sample <> lower(sample));
 END $$;
 
 -- What an adopt is to do and to say. It lets go of its locks, which could hold up others.
@@ -90,16 +123,17 @@ CREATE FUNCTION _timeflake_plan_adoption(job _timeflake_job, is_named boolean, O
 DECLARE
   key CONSTANT @extschema@._timeflake_key := job.keys[1];
 BEGIN
-  future_rows := @extschema@._timeflake_future_rows(key.relation, key.column_name, job.search_path);
+  future_rows := @extschema@._timeflake_future_rows(key, job.search_path);
   is_from_application := @extschema@._timeflake_is_from_application(job);
   IF is_named OR EXISTS (
        SELECT FROM unnest(job.changing) AS c
        WHERE (@extschema@._timeflake_default_kind(c.relation, c.column_name) IN ('uuidv7', 'timeflake')) IS NOT TRUE)
   THEN
+    job.spelling := @extschema@._timeflake_adopted_spelling(key, job.search_path);
     PERFORM @extschema@._timeflake_refuse(ARRAY(SELECT @extschema@._timeflake_even_range_blockers(job)));
     PERFORM @extschema@._timeflake_refuse(ARRAY(SELECT @extschema@._timeflake_future_blockers(job, job.changing)));
     statement := format('ALTER TABLE %s ALTER %I SET DEFAULT %s', key.relation, key.column_name,
-                        @extschema@._timeflake_call(job.generator));
+                        format(job.spelling, @extschema@._timeflake_call(job.generator)));
   END IF;
   RAISE SQLSTATE 'TFEND';
 EXCEPTION WHEN SQLSTATE 'TFEND' THEN

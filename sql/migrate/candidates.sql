@@ -17,7 +17,7 @@ BEGIN
     SELECT c.relation, c.column_name, expression
     FROM @extschema@._timeflake_columns(tables) AS c
     CROSS JOIN @extschema@._timeflake_default(c.relation, c.column_name) AS expression
-    WHERE c.base_type = 'uuid'::regtype
+    WHERE @extschema@._timeflake_can_be_key(c.base_type)
       AND @extschema@._timeflake_default_kind(c.relation, c.column_name) = 'unordered'
       AND NOT @extschema@._timeflake_is_secret(c.column_name)
   )

@@ -28,7 +28,7 @@ BEGIN ATOMIC
   SELECT _timeflake_check_schema();
   SELECT * FROM _timeflake_candidates(current_setting('search_path'));
 END;
-COMMENT ON FUNCTION timeflake_candidates() IS 'the uuid columns whose default makes UUIDv4s';
+COMMENT ON FUNCTION timeflake_candidates() IS 'the columns whose default makes UUIDv4s';
 
 CREATE FUNCTION timeflake_adopt(
     relation regclass,

@@ -9,6 +9,10 @@ TABLE_NAMES = ["users", "t", "m", "pairs", "start", '"Odd ""Name"""', '"a.b %s"'
 KEY_NAMES = ["id", "id", "old_id", "new_id", '"Id $1"', "own_time"]
 # A table that is partitioned "by link" has no key of its own.
 LAYOUTS = ["plain"] * 4 + ["inherited", "by key", "by tenant"]
+# The types that a key and its references may have.
+UUID_TYPES, TEXT_TYPES = ["uuid", "uuid", "reference"], ["text", "varchar(36)", "char(36)", "label"]
+TIMES = {"timestamptz": "'2024-01-01 12:00'", "timestamp": "'2024-01-01 12:00'", "date": "'2024-01-01'"}
+TIMES["bigint"] = "1704110400000"
 ACTIONS = ["", "ON UPDATE CASCADE", "ON UPDATE SET NULL", "ON UPDATE RESTRICT", "ON DELETE CASCADE"]
 TIMINGS = ["", "", "DEFERRABLE", "INITIALLY DEFERRED"]
 HOLDERS = {
@@ -40,6 +44,8 @@ class Table:
     key: str
     layout: str
     ids: list[UUID]
+    key_types: list[str]
+    time_type: str
     # Each column that holds another table's ids, with its type and that table.
     links: list[tuple[str, str, "Table"]] = field(default_factory=list)
     leaves: list[str] = field(default_factory=list)
@@ -75,19 +81,22 @@ class RandomSchema:
 
     def new_table(self, name, layouts):
         ids = [self.new_id() for _ in range(ROWS + 1)]
-        return Table(name, self.chance.choice(KEY_NAMES), self.chance.choice(layouts), ids)
+        key_types = TEXT_TYPES if self.maybe(0.3) else UUID_TYPES
+        key, layout, time_type = map(self.chance.choice, [KEY_NAMES, layouts, list(TIMES)])
+        return Table(name, key, layout, ids, key_types, time_type)
 
     def link(self, table):
         for number in range(self.chance.randint(table.layout == "by link", 3)):
-            kind = self.chance.choice(["uuid", "uuid", "reference"])
-            table.links.append((f"link{number}", kind, self.chance.choice(self.targets)))
+            target = self.chance.choice(self.targets)
+            table.links.append((f"link{number}", self.chance.choice(target.key_types), target))
         if self.maybe(0.5):
             kind = self.chance.choice(list(SEALED if self.maybe(0.15) else HOLDERS))
             table.links.append(("held", kind, self.chance.choice(self.targets)))
 
     def create(self, table):
-        columns = [f"{table.key} {self.chance.choice(['uuid', 'reference'])} DEFAULT gen_random_uuid()"]
-        columns += ["n int", "tenant int", f"created_at {self.chance.choice(['timestamptz', 'timestamp', 'date'])}"]
+        default = "gen_random_uuid()::text" if table.key_types is TEXT_TYPES else "gen_random_uuid()"
+        columns = [f"{table.key} {self.chance.choice(table.key_types)} DEFAULT {default}"]
+        columns += ["n int", "tenant int", f"created_at {table.time_type}"]
         columns += [f"{column} {kind}" for column, kind, _ in table.links]
         if self.maybe(0.3):
             columns.append(f"slug text GENERATED ALWAYS AS (right({table.key}::text, 12)) STORED")
@@ -117,12 +126,13 @@ class RandomSchema:
         # Some holders have an id in one row only.
         rare_row = self.chance.choice([None, self.chance.randrange(len(rows))])
         for name, n, key in rows:
-            values = [f"'{key}'", str(n), str(n % 2), "NULL" if self.maybe(0.1) else "'2024-01-01 12:00'"]
+            values = [f"'{key}'", str(n), str(n % 2), "NULL" if self.maybe(0.1) else TIMES[table.time_type]]
             for column, kind, target in table.links:
                 # Of the same tenant, for composite keys.
                 linked = self.chance.choice(target.ids[n % 2 : ROWS : 2])
                 is_null = n != rare_row if column == "held" and rare_row is not None else self.maybe(0.2)
-                values.append("NULL" if is_null else (HOLDERS | SEALED).get(kind, "'{}'").format(linked))
+                template = (HOLDERS | SEALED)[kind] if column == "held" else "'{}'"
+                values.append("NULL" if is_null else template.format(linked))
             self.script.append(f"INSERT INTO {name} ({columns}) VALUES ({', '.join(values)})")
 
     def add_foreign_keys(self, table):

@@ -159,7 +159,7 @@ BAD_SHEETS = [
     ("UPDATE sheet SET column_name = NULL WHERE column_name = 'url'", "22004", "(holder, events, )"),
     ("UPDATE sheet SET relation = NULL WHERE column_name = 'url'", "22004", "url"),
     ("UPDATE sheet SET column_name = 'n' WHERE column_name = 'url'", "42804", "(holder, events, n)"),
-    ("UPDATE sheet SET kind = 'key' WHERE column_name = 'url'", "42804", "A text key that holds UUIDs"),
+    ("UPDATE sheet SET kind = 'key' WHERE column_name = 'payload'", "42804", "uuid or text"),
     ("INSERT INTO sheet VALUES ('key', 'events', 'n')", "42804", "An integer key"),
     ("UPDATE sheet SET time_column = 'author' WHERE time_column = 'created'", "42804", "(key, posts, id)"),
     ("INSERT INTO sheet VALUES ('holder', 'events', 'URL')", "42701", "public.events, url"),

@@ -16,7 +16,8 @@ from tests.cluster.support import findings
 BATCH = 20
 BATCHES = int(os.environ.get("TIMEFLAKE_SCHEMAS", 80)) // BATCH
 FIXTURES = """
-    CREATE DOMAIN reference AS uuid; CREATE DOMAIN link AS text; CREATE TYPE pair AS (n int, id uuid);
+    CREATE DOMAIN reference AS uuid; CREATE DOMAIN link AS text; CREATE DOMAIN label AS varchar;
+    CREATE TYPE pair AS (n int, id uuid);
     CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'a trigger fired'; END $$"""
 HOSTILE = """
     CREATE SCHEMA hostile; GRANT USAGE ON SCHEMA hostile TO PUBLIC; SET search_path = hostile;

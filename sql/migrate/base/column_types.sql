@@ -95,6 +95,20 @@ CREATE FUNCTION _timeflake_is_changeable(type_class text) RETURNS boolean
   IMMUTABLE PARALLEL SAFE
   RETURN (type_class = ANY ('{uuid,string,printed,jsonb,jsonb[]}'::text[])) IS TRUE;
 
+CREATE FUNCTION _timeflake_is_text(base_type regtype) RETURNS boolean
+  IMMUTABLE PARALLEL SAFE
+  RETURN base_type::oid = ANY ('{text,varchar,bpchar}'::regtype[]::oid[]);
+
+CREATE FUNCTION _timeflake_can_be_key(base_type regtype) RETURNS boolean
+  IMMUTABLE PARALLEL SAFE
+  RETURN base_type::oid = 'uuid'::regtype::oid OR _timeflake_is_text(base_type);
+
+CREATE FUNCTION _timeflake_is_text_column(relation regclass, column_name name) RETURNS boolean
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN @extschema@._timeflake_is_text(@extschema@._timeflake_column_type(relation, column_name));
+END $$;
+
 -- The types that can give a row's time, the most exact first.
 CREATE FUNCTION _timeflake_time_types() RETURNS regtype[]
   IMMUTABLE PARALLEL SAFE

@@ -18,6 +18,50 @@ BEGIN
   RETURN pg_get_expr(@extschema@._timeflake_default_tree(relation, column_name), 0);
 END $$;
 
+-- An expression without what only spells a whole id as text: casts, a letter case, dropped hyphens.
+CREATE FUNCTION _timeflake_unspelled(expression text) RETURNS text
+  LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  text_type CONSTANT text := '(text|bpchar|character varying|character)';
+  wrapper text;
+BEGIN
+  -- The second group of each is what it wraps. A shorter type would cut the id off.
+  FOREACH wrapper IN ARRAY ARRAY[
+    '^([(])(.*)[)]::' || text_type || '([(](3[6-9]|[4-9][0-9]|[0-9]{3,})[)]){0,1}$',
+    '^([(])(replace.*)[)]::' || text_type || '[(]3[2-5][)]$',
+    '^(upper|lower)[(](.*)[)]$',
+    '^(replace|translate)[(](.*), ''-''::text, ''''::text[)]$',
+    '^(encode)[(]uuid_send[(](.*)[)], ''hex''::text[)]$']
+  LOOP
+    IF expression ~ wrapper THEN
+      RETURN @extschema@._timeflake_unspelled((regexp_match(expression, wrapper))[2]);
+    END IF;
+  END LOOP;
+  RETURN expression;
+END $$;
+
+-- A template for format(), which writes a uuid as text.
+CREATE FUNCTION _timeflake_spelling(has_hyphens boolean, is_upper boolean) RETURNS text
+  LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN format(CASE WHEN is_upper THEN 'pg_catalog.upper(%s)' ELSE '%s' END,
+                CASE WHEN has_hyphens THEN '%s::pg_catalog.text'
+                     ELSE 'pg_catalog.replace(%s::pg_catalog.text, ''-'', '''')' END);
+END $$;
+
+-- The same for the way in which a column's default does it.
+CREATE FUNCTION _timeflake_default_spelling(relation regclass, column_name name) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  expression CONSTANT text := coalesce(@extschema@._timeflake_default(relation, column_name), '');
+BEGIN
+  IF NOT @extschema@._timeflake_is_text_column(relation, column_name) THEN
+    RETURN '%s';
+  END IF;
+  RETURN @extschema@._timeflake_spelling(expression !~ '''(-|hex)''',
+                                         substring(expression FROM '(upper|lower)[(]') = 'upper');
+END $$;
+
 -- The name, without its schema, of the function that a default calls with no arguments.
 CREATE FUNCTION _timeflake_generator_name(expression text) RETURNS text
   LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -31,12 +75,13 @@ CREATE FUNCTION _timeflake_default_kind(relation regclass, column_name name) RET
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   expression CONSTANT text := @extschema@._timeflake_default(relation, column_name);
-  generator CONSTANT text := @extschema@._timeflake_generator_name(expression);
+  generator CONSTANT text := @extschema@._timeflake_generator_name(@extschema@._timeflake_unspelled(expression));
 BEGIN
   IF expression IS NULL THEN
     RETURN NULL;
-  ELSIF generator IN ('gen_random_uuid', 'uuidv4', 'uuid_generate_v4',
-                      'uuid_generate_v1', 'uuid_generate_v1mc') THEN
+  ELSIF generator IN ('gen_random_uuid', 'uuidv4', 'uuid_generate_v4')
+     OR generator IN ('uuid_generate_v1', 'uuid_generate_v1mc')
+        AND NOT @extschema@._timeflake_is_text_column(relation, column_name) THEN
     RETURN 'unordered';
   ELSIF generator ~ 'uuid.*v7$' THEN
     RETURN 'uuidv7';

@@ -5,6 +5,18 @@ CREATE FUNCTION _timeflake_uuid_version(id uuid) RETURNS integer
   IMMUTABLE PARALLEL SAFE
   RETURN CASE get_byte(uuid_send(id), 8) >> 6 WHEN 2 THEN get_byte(uuid_send(id), 6) >> 4 END;
 
+-- The id that a value of a text key is as a whole, with hyphens or without.
+CREATE FUNCTION _timeflake_whole_id(value text) RETURNS uuid
+  IMMUTABLE PARALLEL SAFE
+  RETURN CASE WHEN octet_length(value) = 36 AND value COLLATE "C" LIKE '________-____-____-____-____________'
+                   AND value COLLATE "C" ~ '^[0-9A-Fa-f]+-[0-9A-Fa-f]+-[0-9A-Fa-f]+-[0-9A-Fa-f]+-[0-9A-Fa-f]+$'
+                OR octet_length(value) = 32 AND value COLLATE "C" ~ '^[0-9A-Fa-f]+$'
+              THEN value::uuid END;
+
+CREATE FUNCTION _timeflake_is_uuidv4(id uuid) RETURNS boolean
+  IMMUTABLE PARALLEL SAFE
+  RETURN (_timeflake_uuid_version(id) = 4) IS TRUE;
+
 -- Ids such as the nil UUID mean "nobody" or "the system" in any column, so they never change.
 CREATE FUNCTION _timeflake_is_sentinel(id uuid) RETURNS boolean
   IMMUTABLE PARALLEL SAFE

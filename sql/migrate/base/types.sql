@@ -73,6 +73,8 @@ CREATE TYPE _timeflake_job AS (
   faults _timeflake_finding[],
   -- What _timeflake_scope finds.
   generator regprocedure,
+  -- How an adopt writes its ids, where the key's default does not tell.
+  spelling text,
   changing _timeflake_column[],
   tables oid[],
   existing_map regclass,

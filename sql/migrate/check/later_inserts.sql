@@ -1,8 +1,7 @@
 -- Tries the rules on ids that are yet to be made, beside random ones.
 
--- A query for 1,000 copies of one of a table's rows, each with an id from the generator.
-CREATE FUNCTION _timeflake_future_copies(relation regclass, column_name name, generator regprocedure,
-                                         needed name[])
+-- A query for 1,000 copies of one of a table's rows, each with a new id.
+CREATE FUNCTION _timeflake_future_copies(relation regclass, column_name name, new_id text, needed name[])
   RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -14,7 +13,7 @@ BEGIN
              relation::oid,
              string_agg(@extschema@._timeflake_computed(relation, a.attname), ', '),
              string_agg(CASE WHEN a.attname <> column_name THEN format('t.%I', a.attname)
-                             ELSE format('(%s)::%s AS %I', @extschema@._timeflake_call(generator),
+                             ELSE format('(%s)::%s AS %I', new_id,
                                          format_type(a.atttypid, a.atttypmod), a.attname) END, ', '),
              relation)
     FROM pg_attribute a
@@ -28,6 +27,8 @@ CREATE FUNCTION _timeflake_future_trials(job _timeflake_job, defaulted _timeflak
   RETURNS TABLE (subject text, is_unique boolean, is_on_the_id_alone boolean, queries text[])
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
   SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3 AS $$
+DECLARE
+  key_values CONSTANT @extschema@._timeflake_column[] := @extschema@._timeflake_followers(@extschema@._timeflake_key_columns(job));
 BEGIN
   RETURN QUERY
   WITH rules AS MATERIALIZED (
@@ -49,13 +50,15 @@ BEGIN
                           ELSE 'SELECT 1000 OPERATOR(pg_catalog.-) pg_catalog.count(*) '
                                'FROM (SELECT DISTINCT %4$s FROM (%1$s) t) different'
                         END,
-                        @extschema@._timeflake_future_copies(r.relation, c.column_name, generator, needed),
+                        @extschema@._timeflake_future_copies(
+                          r.relation, c.column_name, format(spelling, @extschema@._timeflake_call(generator)), needed),
                         coalesce(pg_get_partition_constraintdef(r.relation), 'true'),
                         r.condition, r.unique_key)
                FROM unnest(ARRAY[job.generator, 'gen_random_uuid()'::regprocedure]) AS generator)
   FROM rules r
   JOIN unnest(job.changing) AS c ON c.relation = r.relation AND c.column_name = ANY (r.inputs)
   JOIN pg_class own ON own.oid = r.relation
+  CROSS JOIN coalesce(job.spelling, @extschema@._timeflake_default_spelling(c.relation, c.column_name)) AS spelling
   CROSS JOIN array_cat(r.columns, ARRAY(
     SELECT k.column_name FROM partition_keys k
     WHERE k.relation IN (SELECT pg_partition_ancestors(r.relation)))) AS needed
@@ -64,7 +67,8 @@ BEGIN
           THEN (c.relation, c.column_name) IN (SELECT * FROM unnest(defaulted))
                -- A child's check may only say which rows belong in it.
                AND (own.relispartition OR c.relation IN (SELECT k.relation FROM unnest(job.keys) AS k))
-          ELSE @extschema@._timeflake_column_class(c.relation, c.column_name) = 'uuid'
+          ELSE (@extschema@._timeflake_column_class(c.relation, c.column_name) = 'uuid'
+                OR (c.relation, c.column_name) IN (SELECT * FROM unnest(key_values)))
                AND (c.relation, c.column_name) IN (SELECT * FROM unnest(defaulted || job.written))
         END;
 END $$;

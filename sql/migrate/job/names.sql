@@ -7,16 +7,12 @@ BEGIN
   RETURN lower(btrim(typed, E' \t\r\n')) IN (lower(actual), lower('"' || actual || '"'));
 END $$;
 
--- The way out for a key that is no uuid, if there is one.
+-- The way out for a column that can be no key, if there is one.
 CREATE FUNCTION _timeflake_key_advice(base_type regtype) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN CASE
-    WHEN base_type = ANY ('{text,varchar,bpchar}'::regtype[])
-      THEN 'Convert it to uuid first. See "A text key that holds UUIDs" in docs/recipes.md.'
-    WHEN base_type = ANY ('{smallint,integer,bigint}'::regtype[])
-      THEN 'Convert it to uuid first. See "An integer key" in docs/recipes.md.'
-  END;
+  RETURN CASE WHEN base_type = ANY ('{smallint,integer,bigint}'::regtype[])
+              THEN 'Convert it to uuid first. See "An integer key" in docs/recipes.md.' END;
 END $$;
 
 -- The column of exactly this name, or else the only one that resembles it.
@@ -51,8 +47,8 @@ DECLARE
   column_name CONSTANT name := @extschema@._timeflake_find_column(relation, wanted);
   base_type CONSTANT regtype := @extschema@._timeflake_column_type(relation, column_name);
   advice CONSTANT text := CASE
-    WHEN purpose = 'key' AND base_type <> 'uuid'::regtype
-      THEN coalesce(@extschema@._timeflake_key_advice(base_type), 'Name a column of type uuid.')
+    WHEN purpose = 'key' AND NOT @extschema@._timeflake_can_be_key(base_type)
+      THEN coalesce(@extschema@._timeflake_key_advice(base_type), 'Name a column of type uuid or text.')
     WHEN purpose = 'holder' AND @extschema@._timeflake_type_class(base_type) IS NULL
       THEN 'Name a column whose type can hold an id.'
     WHEN purpose = 'time' AND base_type <> ALL (@extschema@._timeflake_time_types())
@@ -78,7 +74,7 @@ BEGIN
   END IF;
 END $$;
 
--- The column that holds a table's ids.
+-- The column that holds a table's ids: the primary key's one of type uuid, or else of type text.
 CREATE FUNCTION _timeflake_key_column(relation regclass, id_column name) RETURNS name
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -88,7 +84,9 @@ BEGIN
   IF id_column IS NOT NULL THEN
     RETURN @extschema@._timeflake_column_for('key'::text, relation, id_column::text);
   END IF;
-  SELECT coalesce(array_agg(a.attname) FILTER (WHERE base_type = 'uuid'::regtype), '{}'),
+  SELECT coalesce(array_agg(a.attname) FILTER (WHERE base_type = 'uuid'::regtype),
+                  array_agg(a.attname) FILTER (WHERE @extschema@._timeflake_is_text(base_type)),
+                  '{}'),
          CASE count(*) WHEN 1 THEN min(@extschema@._timeflake_key_advice(base_type)) END
   INTO in_primary_key, advice
   FROM pg_constraint c
@@ -98,7 +96,7 @@ BEGIN
   IF cardinality(in_primary_key) <> 1 THEN
     RAISE invalid_parameter_value USING
       MESSAGE = format('cannot tell which column of %s holds its ids', relation),
-      DETAIL = format('It has %s uuid columns in a primary key.', cardinality(in_primary_key)),
+      DETAIL = format('Its primary key has %s columns that could.', cardinality(in_primary_key)),
       HINT = concat_ws(' ', 'Name the column with id_column.',
                        'Or, for its primary key: ' || advice);
   END IF;

@@ -131,12 +131,16 @@ BEGIN
            WHEN 'timeflake'
              THEN regexp_replace(@extschema@._timeflake_default(member::regclass, k.column_name),
                                  '[(][)]', '_uuidv7()')
-           ELSE @extschema@._timeflake_call(job.generator)
+           ELSE format(@extschema@._timeflake_default_spelling(member::regclass, k.column_name),
+                       @extschema@._timeflake_call(job.generator))
          END
   FROM unnest(job.keys) AS k
   CROSS JOIN unnest(@extschema@._timeflake_family(k.relation::oid)) AS member
   CROSS JOIN @extschema@._timeflake_default_kind(member::regclass, k.column_name) AS kind
-  WHERE NOT job.undo AND (kind IN ('unordered', 'unknown') OR kind = 'timeflake' AND job.uuidv7)
+  WHERE NOT job.undo
+    AND (kind = 'unordered'
+         OR (kind = 'unknown' OR kind = 'timeflake' AND job.uuidv7)
+            AND NOT @extschema@._timeflake_is_text_column(k.relation, k.column_name))
   ORDER BY 1, 2;
 END $$;
 

@@ -11,7 +11,15 @@ CREATE FUNCTION _timeflake_midnight(day date) RETURNS timestamp
   IMMUTABLE PARALLEL SAFE
   RETURN CASE WHEN day > '20000-01-01' THEN 'infinity' ELSE day::timestamp END;
 
--- A query for the id and own_time of each of a key's rows.
+-- One MD5 digest in 64 looks like a UUIDv4 without hyphens. The column's other values tell which it is.
+CREATE FUNCTION _timeflake_vote_for_digests(id uuid) RETURNS integer
+  IMMUTABLE PARALLEL SAFE
+  RETURN CASE WHEN _timeflake_is_uuidv4(id) THEN -1
+              WHEN _timeflake_is_far(id) AND _timeflake_uuid_version(id) IS NULL THEN 1
+              ELSE 0 END;
+
+-- A query for the id and own_time of each of a key's rows, and whether that id may_change. Of a text
+-- key, only whole ids count, and only UUIDv4s may change.
 CREATE FUNCTION _timeflake_key_query(key _timeflake_key, time_zone text) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -29,14 +37,29 @@ DECLARE
     @extschema@._timeflake_schema(), key.time_column,
     -- Without the colon, CET would mean the abbreviation, which has no summer time.
     ':' || coalesce(time_zone, 'UTC'));
+  text_rows CONSTANT text := format(
+    '(SELECT %1$I._timeflake_whole_id(t.%2$I::pg_catalog.text) AS id, %3$s AS own_time, '
+    '        pg_catalog.octet_length(t.%2$I::pg_catalog.text) OPERATOR(pg_catalog.=) 36 AS has_hyphens '
+    ' FROM %4$s t OFFSET 0)',
+    @extschema@._timeflake_schema(), key.column_name, own_time, key.relation);
 BEGIN
-  RETURN format('SELECT t.%I::pg_catalog.uuid AS id, %s AS own_time FROM %s t',
+  IF @extschema@._timeflake_is_text_column(key.relation, key.column_name) THEN
+    RETURN format(
+      'SELECT id, own_time, '
+      '       %1$I._timeflake_is_uuidv4(id) '
+      '       AND (has_hyphens OR (SELECT pg_catalog.sum(%1$I._timeflake_vote_for_digests(id)) '
+      '                            FROM %2$s other WHERE NOT has_hyphens) OPERATOR(pg_catalog.<) 0) '
+      '         AS may_change '
+      'FROM %2$s t WHERE id IS NOT NULL',
+      @extschema@._timeflake_schema(), text_rows);
+  END IF;
+  RETURN format('SELECT t.%I::pg_catalog.uuid AS id, %s AS own_time, true AS may_change FROM %s t',
                 key.column_name, own_time, key.relation);
 END $$;
 
 -- The ids of a key's first rows, or of all. None if it cannot be read.
 CREATE FUNCTION _timeflake_first_ids(job _timeflake_job, key _timeflake_key, first_rows integer)
-  RETURNS TABLE (id uuid, own_time timestamptz)
+  RETURNS TABLE (id uuid, own_time timestamptz, may_change boolean)
   LANGUAGE plpgsql VOLATILE ROWS 5 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   query CONSTANT text := @extschema@._timeflake_key_query(key, job.time_zone) || ' LIMIT $1';
@@ -76,16 +99,17 @@ DECLARE
   is_wanted CONSTANT text := '($3 IS NULL OR id OPERATOR(pg_catalog.=) ANY ($3))';
   template CONSTANT text := CASE part
     WHEN 'far' THEN 'SELECT $1, id, own_time, true FROM (%2$s) k '
-                    'WHERE %1$I._timeflake_is_far_misfit(id, own_time) AND ' || is_wanted
+                    'WHERE may_change AND %1$I._timeflake_is_far_misfit(id, own_time) AND ' || is_wanted
     WHEN 'rest' THEN
       'SELECT $1, id, own_time, '
       '       %1$I._timeflake_is_misfit(id, own_time, $2) '
-      '       OR own_time IS NULL AND %1$I._timeflake_is_unordered(id) '
+      '       OR own_time IS NULL AND may_change AND %1$I._timeflake_is_unordered(id) '
       '          AND (SELECT pg_catalog.bool_or(%1$I._timeflake_is_far(id)) '
       '                      AND NOT pg_catalog.bool_or(%1$I._timeflake_is_plain(id)) FROM (%2$s) other) '
       -- Without OFFSET, a parallel plan would read the other ids even if no row asks.
-      'FROM (SELECT * FROM (%2$s) k WHERE NOT %1$I._timeflake_is_far_misfit(id, own_time) '
-      '                               AND NOT %1$I._timeflake_is_sentinel(id) OFFSET 0) k'
+      'FROM (SELECT * FROM (%2$s) k '
+      '      WHERE NOT %1$I._timeflake_is_far_misfit(id, own_time) AND NOT %1$I._timeflake_is_sentinel(id) '
+      '        AND (may_change OR NOT %1$I._timeflake_is_misfit(id, own_time, $2)) OFFSET 0) k'
     WHEN 'all' THEN 'SELECT $1, id, own_time, NULL::boolean FROM (%2$s) k WHERE ' || is_wanted
   END;
   key @extschema@._timeflake_key;
@@ -152,7 +176,7 @@ DECLARE
   query CONSTANT text := format(
     'SELECT pg_catalog.count(*), coalesce(pg_catalog.bit_or(%1$I._timeflake_version_bit(id)), 0), '
     '       pg_catalog.bool_or(%1$I._timeflake_is_out_of_range(coalesce(own_time, $1)) IS NOT FALSE) '
-    'FROM (%2$s) k WHERE %1$I._timeflake_is_far_misfit(id, own_time)',
+    'FROM (%2$s) k WHERE may_change AND %1$I._timeflake_is_far_misfit(id, own_time)',
     @extschema@._timeflake_schema(), @extschema@._timeflake_key_query(key, job.time_zone));
   counted @extschema@._timeflake_far_count := (key.relation, key.column_name, 0::bigint, 0, false);
 BEGIN

@@ -15,7 +15,7 @@ BEGIN
                               AND @extschema@._timeflake_is_misfit(id, own_time, NULL::timestamptz))
            > count(*) FILTER (WHERE @extschema@._timeflake_uuid_version(id) IS NULL) / 4
     FROM @extschema@._timeflake_first_ids(job, key, first_rows)
-    WHERE NOT @extschema@._timeflake_is_sentinel(id));
+    WHERE may_change AND NOT @extschema@._timeflake_is_sentinel(id));
 END $$;
 
 -- Those of the askers that take their ids from another of a job's keys, judged by a few of them. Of two that
@@ -54,13 +54,14 @@ CREATE FUNCTION _timeflake_find_keys(job _timeflake_job, tables oid[])
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   name_based_versions CONSTANT integer := (1 << 3) | (1 << 5);
+  text_keys CONSTANT @extschema@._timeflake_column[] := ARRAY(SELECT @extschema@._timeflake_text_keys(job, tables));
   likely @extschema@._timeflake_column[];
   without_default @extschema@._timeflake_column[];
 BEGIN
   WITH candidates AS MATERIALIZED (
     SELECT c.*, @extschema@._timeflake_default_kind(c.relation, c.column_name) AS default_kind
     FROM @extschema@._timeflake_primary_key_columns(tables) AS c
-    WHERE c.base_type = 'uuid'::regtype
+    WHERE (c.base_type = 'uuid'::regtype OR (c.relation, c.column_name) IN (SELECT * FROM unnest(text_keys)))
       AND (c.relation, c.column_name) NOT IN (SELECT * FROM @extschema@._timeflake_referencing())
     ORDER BY c.relation, c.place
   )

@@ -157,8 +157,10 @@ BEGIN
   )
   SELECT array_agg((c.relation, c.column_name, t.stored_in, t.all_rows, c.all_values,
                     0, 0, false, false, false, 0, t.obstacle)::@extschema@._timeflake_sighting),
-         array_agg((c.relation, c.column_name, t.stored_in, c.type_class)::@extschema@._timeflake_place)
-           FILTER (WHERE c.is_promising AND keys.relation IS NULL)
+         -- A text key's other values may hold ids too.
+         array_agg((c.relation, c.column_name, t.stored_in,
+                    CASE WHEN keys.relation IS NULL THEN c.type_class ELSE 'text key' END)::@extschema@._timeflake_place)
+           FILTER (WHERE c.is_promising AND (keys.relation IS NULL OR c.type_class = 'string'))
   INTO counted, promising
   FROM tables t
   CROSS JOIN unnest(t.relations, t.columns, t.type_classes, t.all_values, t.are_promising)
