@@ -10,7 +10,8 @@ FINDINGS = """
     SELECT format('%s, line %s: %s: %s', p.proname, finding.lineno, finding.level, finding.message)
     FROM pg_proc p
     JOIN pg_language l ON l.oid = p.prolang,
-    plpgsql_check_function_tb(p.oid, fatal_errors => false, extra_warnings => true) AS finding
+    plpgsql_check_function_tb(p.oid, CASE p.prorettype WHEN 'trigger'::regtype THEN 'any_table'::regclass ELSE 0 END,
+                              fatal_errors => false, extra_warnings => true) AS finding
     WHERE l.lanname = 'plpgsql' AND p.proname ~ 'timeflake'
       -- It cannot see what RETURN QUERY EXECUTE returns, and dislikes composite result columns.
       AND finding.message !~ 'is maybe unmodified|is not single argument'"""
@@ -26,7 +27,7 @@ def install_blocks() -> list[str]:
 def main(bindir: str) -> int:
     portable = Path("dist/timeflake-portable.sql").read_text()
     with Server(bindir) as server, server.connect() as db:
-        db.execute("CREATE EXTENSION plpgsql_check")
+        db.execute("CREATE EXTENSION plpgsql_check; CREATE TABLE any_table ()")
         db.execute(portable.encode())
         for number, block in enumerate(install_blocks()):
             db.execute(f"CREATE FUNCTION timeflake_script{number}() RETURNS void LANGUAGE plpgsql AS {block}".encode())

@@ -43,6 +43,19 @@ END;
 COMMENT ON FUNCTION timeflake_adopt(regclass, name, regproc)
   IS 'switches a table''s default to timeflakes, leaving its rows as they are';
 
+CREATE FUNCTION timeflake_guard(
+    relation regclass,
+    id_column name DEFAULT NULL,
+    action text DEFAULT 'error')
+  RETURNS void
+  VOLATILE PARALLEL UNSAFE
+BEGIN ATOMIC
+  SELECT _timeflake_check_schema();
+  SELECT _timeflake_guard(relation, id_column, action, current_setting('search_path'));
+END;
+COMMENT ON FUNCTION timeflake_guard(regclass, name, text)
+  IS 'makes a table refuse inserted ids of a future time, as most UUIDv4s are';
+
 CREATE FUNCTION timeflake_rekey_plan(
     relation regclass,
     time_column name,
