@@ -11,7 +11,7 @@ DECLARE
     SELECT a.attname
     FROM pg_trigger t
     JOIN pg_attribute a
-      ON (a.attrelid, a.attnum) = (t.tgrelid, substring(t.tgqual::text FROM ':varattno ([0-9]+)')::smallint)
+      ON (a.attrelid, a.attnum) = (t.tgrelid, substring(t.tgqual::text FROM 'varattno ([0-9]+)')::smallint)
     WHERE (t.tgrelid, t.tgname) = (TG_RELID, TG_NAME));
   last_deleted CONSTANT text :=
     format('timeflake_guard.deleted_%s_%s', pg_partition_root(TG_RELID)::oid,
