@@ -6,9 +6,9 @@ cd sql
 
 script=$1
 case $script in
-install | update) frame=extension_$script.sql folders='extension|scanner/pieces|scanner/extension|maps|migrate' ;;
-portable) frame=portable.sql folders='portable|scanner/pieces|scanner/portable|maps|migrate' ;;
-core) frame=portable.sql folders='portable|maps' ;;
+install | update) frame=extension_$script.sql folders='extension|common|scanner/pieces|scanner/extension|maps|migrate' ;;
+portable) frame=portable.sql folders='portable|common|scanner/pieces|scanner/portable|maps|migrate' ;;
+core) frame=portable.sql folders='portable|common|maps' ;;
 uninstall) frame=uninstall.sql ;;
 *) die "There is no script named $script." ;;
 esac

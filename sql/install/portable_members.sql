@@ -2,10 +2,10 @@
   -- _timeflake_schema(). The mark finds the internals that only an earlier release has.
   DECLARE
     internal_names CONSTANT name[] := ARRAY[
-    -- @internal_names portable|scanner|maps|migrate
+    -- @internal_names portable|common|scanner|maps|migrate
     ];
     signatures CONSTANT text[] := ARRAY[
-    -- @signatures portable|migrate
+    -- @signatures portable|common|migrate
     ];
     anchors CONSTANT oid[] := ARRAY[
       to_regprocedure(format('%s._timeflake_schema()', home)),
