@@ -20,6 +20,7 @@ pg_module_magic!(name, version);
 #[pg_guard]
 pub extern "C-unwind" fn _PG_init() {
     pg::planner::install();
+    pg::retention::install();
 }
 
 // Written by build.rs from the sources in sql/, which declare every function.

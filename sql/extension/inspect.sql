@@ -16,7 +16,7 @@ CREATE FUNCTION timeflake_random_part(id uuid) RETURNS numeric
 COMMENT ON FUNCTION timeflake_random_part(uuid) IS 'the low 80 bits of an id';
 
 CREATE FUNCTION timeflake_text_timestamp(input text) RETURNS timestamptz
-  IMMUTABLE STRICT PARALLEL SAFE
+  IMMUTABLE STRICT PARALLEL SAFE SUPPORT _timeflake_support
   LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_text_timestamp_wrapper';
 COMMENT ON FUNCTION timeflake_text_timestamp(text) IS 'creation time of an id in any text form';
 

@@ -11,7 +11,9 @@ mod inspect;
 mod limits;
 pub mod planner;
 mod report;
+pub mod retention;
 mod scan;
+mod support;
 mod time;
 
 #[cfg(any(test, feature = "pg_test"))]

@@ -169,7 +169,8 @@ class Queries(random.Random):
 
     def new_id(self):
         if self.random() < 0.05:
-            return uuid.UUID(int=self.getrandbits(128), version=4)
+            # A UUIDv4 would make the table refuse every UPDATE and DELETE.
+            return uuid.UUID(int=self.getrandbits(128), version=5)
         random_part = self.choice([0, 2**80 - 1, self.getrandbits(80)])
         return uuid.UUID(int=min(max(self.unix_ms(), 0), LAST_MS) << 80 | random_part)
 

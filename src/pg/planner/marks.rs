@@ -1,10 +1,8 @@
 //! All that we hide in PostgreSQL's own structures.
 
 use super::nodes::{conditions, downcast, items, list_of, new_node, operands};
-use crate::pg::fast_path::fast_function;
 use pgrx::pg_sys::{
-    self, List, Node, NodeTag::*, OpExpr, PlanInvalItem, PlannerInfo, RestrictInfo,
-    SupportRequestSimplify,
+    self, AttrNumber, List, Node, NodeTag::*, Oid, OpExpr, PlanInvalItem, PlannerInfo, RestrictInfo,
 };
 
 /// Marks a statement that reads a time, in the first of its plan's dependencies. Unlike a variable
@@ -15,26 +13,64 @@ const NO_CACHE: i32 = -i32::from_be_bytes(*b"flak");
 /// Marks an end of a range, as its place in the query's text. Any negative one means "unknown".
 pub const END_OF_RANGE: i32 = -2;
 
-fast_function! {
-    /// Answers no request. The planner calls it while folding constants, which loads the library
-    /// in time for the hooks to see even a connection's first statement.
-    info = pg_finfo_timeflake_support_wrapper;
-    fn timeflake_support_wrapper(request: *mut Node) -> i64 {
-        // SAFETY: the request is live, and its root is live or null.
-        unsafe {
-            let request = downcast::<SupportRequestSimplify>(request, T_SupportRequestSimplify);
-            if let Some(root) = request.and_then(|request| request.root.as_ref())
-                && !reads_a_time(root)
-            {
-                let note = new_node(PlanInvalItem {
-                    type_: T_PlanInvalItem,
-                    cacheId: NO_CACHE,
-                    hashValue: 0,
-                });
-                (*root.glob).invalItems = pg_sys::lcons(note.cast(), (*root.glob).invalItems);
-            }
+/// A table and the number of one of its columns.
+pub type Column = (Oid, AttrNumber);
+
+fn dependency(cache: i32, value: u32) -> *mut PlanInvalItem {
+    new_node(PlanInvalItem { type_: T_PlanInvalItem, cacheId: cache, hashValue: value })
+}
+
+/// The statement's mark, if it has one.
+unsafe fn mark_in<'a>(dependencies: *mut List) -> Option<&'a mut PlanInvalItem> {
+    // SAFETY: the caller's list is live, and holds nodes of this type.
+    let first =
+        unsafe { items(dependencies).first().map(|&item| &mut *item.cast::<PlanInvalItem>()) };
+    first.filter(|item| item.cacheId == NO_CACHE)
+}
+
+/// # Safety
+/// The root is live.
+pub unsafe fn note_a_time(root: *mut PlannerInfo) {
+    // SAFETY: promised by the caller.
+    unsafe {
+        let dependencies = &mut (*(*root).glob).invalItems;
+        if mark_in(*dependencies).is_none() {
+            *dependencies = pg_sys::lcons(dependency(NO_CACHE, 0).cast(), *dependencies);
         }
-        0
+    }
+}
+
+/// Adds the columns that `find` gives to a marked statement's dependencies, once. The number of
+/// each is added to `NO_CACHE`.
+///
+/// # Safety
+/// The root is live.
+pub unsafe fn note_columns(root: *mut PlannerInfo, find: impl FnOnce() -> Vec<Column>) {
+    // SAFETY: promised by the caller.
+    unsafe {
+        let statement = (*root).glob;
+        if let Some(mark) = mark_in((*statement).invalItems).filter(|mark| mark.hashValue == 0) {
+            mark.hashValue = 1;
+            let notes = find().into_iter();
+            let notes = notes
+                .map(|(table, number)| dependency(NO_CACHE + i32::from(number), table.to_u32()));
+            (*statement).invalItems = pg_sys::list_concat((*statement).invalItems, list_of(notes));
+        }
+    }
+}
+
+/// The columns that were noted in a plan's dependencies.
+///
+/// # Safety
+/// The list is live.
+#[inline]
+pub unsafe fn noted_columns(dependencies: *mut List) -> impl Iterator<Item = Column> {
+    // SAFETY: promised by the caller. The list holds nodes of this type.
+    unsafe {
+        let marked = mark_in(dependencies).map_or(&[][..], |_| &items(dependencies)[1..]);
+        marked.iter().map(|item| &*item.cast::<PlanInvalItem>()).filter_map(|item| {
+            Some((item.hashValue.into(), AttrNumber::try_from(item.cacheId - NO_CACHE).ok()?))
+        })
     }
 }
 
@@ -46,11 +82,8 @@ pub unsafe fn reads_a_time(root: *const PlannerInfo) -> bool {
         pgrx::debug2!("timeflake visits every query");
         return true;
     }
-    // SAFETY: the list holds nodes of this type.
-    unsafe {
-        let first = items((*(*root).glob).invalItems).first();
-        first.is_some_and(|item| (*item.cast::<PlanInvalItem>()).cacheId == NO_CACHE)
-    }
+    // SAFETY: promised by the caller.
+    unsafe { mark_in((*(*root).glob).invalItems) }.is_some()
 }
 
 /// The clause, if it is an end of one of our ranges.
