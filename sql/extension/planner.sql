@@ -21,6 +21,12 @@ CREATE FUNCTION _timeflake_bound(bound date, upper boolean, inclusive boolean) R
   STABLE STRICT PARALLEL SAFE
   LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_bound_date_wrapper';
 
+CREATE FUNCTION _timeflake_time_at_distance(
+  instant timestamptz, span interval, subtracts boolean, upper boolean
+) RETURNS timestamptz
+  IMMUTABLE STRICT PARALLEL SAFE LEAKPROOF
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_time_at_distance_wrapper';
+
 -- These work back from a bound on an expression to one on the time inside it. Those that look
 -- through a zone's rules take as long as 30 operators.
 CREATE FUNCTION _timeflake_cut(bound anyelement, after boolean, converts boolean, upper boolean)

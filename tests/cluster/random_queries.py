@@ -48,6 +48,7 @@ OPERATIONS = {
         "{x} AT TIME ZONE 'UTC'": "timestamp",
         "{x} AT TIME ZONE interval '-30 hours'": "timestamp",
         "date_trunc({unit}, {x})": "timestamptz",
+        "date_trunc('milliseconds', {x})": "timestamptz",
         "date_trunc({unit}, {x}, {zone})": "timestamptz",
         "date_bin({stride}, {x}, '2020-01-01 00:20Z')": "timestamptz",
         "{x} + {span}": "timestamptz",
@@ -79,10 +80,12 @@ OPERATIONS = {
 }
 CAST = "e.id::uuid::timestamptz"
 WRITABLE = ["plain", "typed", "parted", "guarded", "indexed", "assorted", "recent", "recent_parts"]
+WRITABLE += ["keyed", "keyed_parts"]
 # These hide some rows from the reader.
 SECRET = ["guarded", "recent", "recent_parts", "barrier", "(TABLE recent UNION ALL TABLE barrier)"]
 SECRET += ["(TABLE recent UNION ALL TABLE recent_parts)"]
 TABLES = [*WRITABLE, "joined", "barrier", "remote", "sharded", "(TABLE plain UNION ALL TABLE parted)"]
+TABLES += ["keyed", "(TABLE keyed UNION ALL TABLE plain)"]
 POLICY = "timeflake_timestamp(id) >= horizon()"
 # Each can use an index of another type on the table "assorted".
 OTHER_INDEXES = [
@@ -111,6 +114,9 @@ FAILING = [
     "({time}, e.id) > (o.at, o.id::uuid)",
     "{time} < '1980-01-01Z' OR e.n = 100 / o.divisor",
     "{time} > (SELECT o.text::timestamptz)",
+    "{time} <@ tstzrange('2000-01-01Z', o.at)",
+    "o.text::timestamptz - {time} < interval '1 year'",
+    "{time} < '2020-01-01Z' OR ({time} = '2020-01-01Z' AND e.id < o.id::uuid)",
 ]
 FILTERS = [
     "SELECT e.n FROM {table} e, one o WHERE {condition}",
@@ -238,6 +244,10 @@ class Queries(random.Random):
                 return self.argument(kind, f"({template.format(x=self.instant())})") if "$" not in template else bound()
             return self.constant(template, kind)
 
+        if self.random() < 0.12:
+            return self.cursor(left, template, bound)
+        if kind == "timestamptz" and self.random() < 0.3:
+            return self.choice([self.within_range, self.age])(left, template, joins)
         form = self.random()
         if form < 0.15:
             return f"{left} {self.choice(['', 'NOT'])} BETWEEN {self.choice(['', 'SYMMETRIC'])} {bound()} AND {bound()}"
@@ -249,11 +259,37 @@ class Queries(random.Random):
             return f" {self.choice(['<', '<=', '>=', '>'])} ".join(sides)
         return f" {self.choice(['<', '<=', '=', '=', '>=', '>', '<>'])} ".join(self.sample([left, bound()], 2))
 
+    def cursor(self, left, template, bound):
+        """As ORMs write it, and some ways in which they do not."""
+        id, operator = self.choice(self.ids), self.choice(["<", ">", "<=", ">="])
+        first = self.choice([bound(), *[template.format(x=f"timeflake_timestamp('{id}')")] * 2])
+        second = self.choice([first] * 3 + [f"(SELECT {first})", bound()])
+        tie = self.choice([f"e.id {operator} '{id}'"] * 3 + [f"'{id}' {operator} e.id", "e.id < NULL", "e.n < 50"])
+        arms = [f"{left} {operator} {first}", f"({left} = {second} AND {tie})"]
+        arms += self.sample([f"{left} IS NULL", f"({left} = {first} AND e.n % 2 = 0)"], self.choice([0, 0, 1, 2]))
+        return " OR ".join(self.sample(arms, len(arms)))
+
+    def within_range(self, left, template, joins):
+        one, other = (f"({self.constant(template, 'timestamptz')})::timestamptz" for _ in range(2))
+        edges = [f"least({one}, {other}), greatest({one}, {other})", f"{one}, NULL", f"NULL, (SELECT {other})"]
+        edges += [f"{one}, {one}", "now() - interval '5 years', now()"]
+        period = f"tstzrange({self.choice(edges)}, '{self.choice('[(')}{self.choice('])')}')"
+        period = self.choice([period] * 4 + ["NULL::tstzrange"] + ["o.period"] * joins)
+        return self.choice([f"{left} <@ {period}", f"{period} @> {left}"])
+
+    def age(self, left, template, joins):
+        instant = self.choice([template.format(x=self.instant())] * 3 + ["now()"] + ["o.finite"] * joins)
+        span = self.argument("interval", f"interval '{self.choice([*SPANS, '0', '-178000000 years'])}'")
+        difference = " - ".join(self.sample([left, instant], 2))
+        return f" {self.choice(['<', '<=', '=', '>=', '>'])} ".join(self.sample([difference, span], 2))
+
     def condition(self, time="timeflake_timestamp(e.id)", joins=True, depth=0):
         if depth == 3 or self.random() < 0.6:
             return self.comparison(time, joins)
         form = self.choice(
-            ["({}) AND ({})"] * 2 + ["({}) OR ({})"] * 2 + ["NOT ({})", "({}) IS NULL", "({}) OR e.n < 5"]
+            ["({}) AND ({})"] * 2
+            + ["({}) OR ({})"] * 2
+            + ["NOT ({})", "({}) IS NULL", "({}) OR e.n < 5", f"({{}}) OR {time} IS NULL"]
         )
         return form.format(*(self.condition(time, joins, depth + 1) for _ in range(form.count("{}"))))
 
@@ -268,7 +304,7 @@ class Queries(random.Random):
         self.parameters, self.secret = [], self.choice(SECRET)
         shape = self.choice(self.choice([FILTERS, FILTERS, SORTS]))
         keys = self.sort_keys() if shape in SORTS else []
-        usual = self.choice(["ASC", "DESC"])
+        usual = self.choice(["ASC", "DESC"] * 2 + ["ASC NULLS FIRST", "DESC NULLS LAST"])
         directions = [usual] * 6 + ["ASC", "DESC", "ASC NULLS FIRST", "DESC NULLS LAST"]
         parts = {
             "table": lambda: self.choice(TABLES),

@@ -10,6 +10,11 @@ PLAIN = """
     CREATE TABLE parted (LIKE plain INCLUDING INDEXES) PARTITION BY RANGE (id);
     CREATE TABLE rest PARTITION OF parted DEFAULT;
 
+    CREATE TABLE keyed (LIKE plain, PRIMARY KEY (id));
+    CREATE TABLE keyed_parts (LIKE keyed INCLUDING INDEXES) PARTITION BY RANGE (id);
+    CREATE TABLE keyed_early PARTITION OF keyed_parts FOR VALUES FROM (MINVALUE) TO (timeflake_min('2020-01-01Z'));
+    CREATE TABLE keyed_late PARTITION OF keyed_parts FOR VALUES FROM (timeflake_min('2020-01-01Z')) TO (MAXVALUE);
+
     CREATE TABLE indexed (LIKE plain INCLUDING INDEXES);
     CREATE INDEX ON indexed (timeflake_unix_ms(id));
     CREATE INDEX ON indexed (n) WHERE timeflake_timestamp(id) >= '2000-01-01Z';
@@ -83,13 +88,16 @@ def create_tables(db, queries):
     db.run("INSERT INTO plain SELECT unnest(%s::uuid[])", ids)
     db.run("UPDATE plain SET tenant = n % 3")
     for table in WRITABLE[1:]:
-        db.run(f"INSERT INTO {table} TABLE plain")
+        db.run(f"INSERT INTO {table} SELECT * FROM plain WHERE id IS NOT NULL OR {not table.startswith('keyed')}")
     db.run(FOREIGN.format(host=db.server.home, database=db.name))
 
     for _ in range(8):
         at = queries.instant()
         values = [at] * 3 + [f"extract(epoch FROM {at})"] * 3
         db.run(f"INSERT INTO other VALUES ('{queries.choice(queries.ids)}', DEFAULT, {', '.join(values)})")
+    db.run("""ALTER TABLE other ADD period tstzrange, ADD finite timestamptz;
+              UPDATE other SET finite = "timestamptz",
+                               period = tstzrange("timestamptz", "timestamptz" + n % 3 * interval '2 hours')""")
     db.run("CREATE TABLE one AS TABLE other LIMIT 1")
     db.run("INSERT INTO other VALUES (NULL, DEFAULT, 'infinity', '-infinity', '5874897-12-31', NULL, 'NaN', 1e300)")
     db.run("VACUUM ANALYZE " + ", ".join([*WRITABLE, "near", "other", "one", "broken"]))

@@ -38,6 +38,12 @@ SETUP = """
     ANALYZE"""
 VIEWS = ["plain", "rails", "parted", "secured", "united", "stacked"]
 PAGE = "(created_at, id) {} ('2024-06-01', timeflake_min('2024-06-01'))"
+TIE = "(created_at = '2024-06-01' AND id < timeflake_min('2024-06-01'))"
+CURSORS = [
+    f"created_at < '2024-06-01' OR {TIE}",
+    f"{TIE} OR created_at < '2024-06-01' OR created_at IS NULL",
+    f"{TIE} OR created_at < (SELECT timestamp '2024-06-01')",
+]
 FEW_ROWS = [
     "SELECT * FROM {} ORDER BY created_at LIMIT 20",
     "SELECT * FROM {} ORDER BY created_at DESC LIMIT 20",
@@ -51,6 +57,11 @@ FEW_ROWS = [
     "SELECT max(created_at) FROM {} WHERE tenant = 3",
     *(f"SELECT * FROM {{}} WHERE {PAGE.format(op)} ORDER BY created_at DESC, id DESC LIMIT 20" for op in ("<", "<=")),
     *(f"SELECT * FROM {{}} WHERE {PAGE.format(op)} ORDER BY created_at, id LIMIT 20" for op in (">", ">=")),
+    "SELECT * FROM {} ORDER BY created_at DESC NULLS LAST, id DESC NULLS LAST LIMIT 20",
+    "SELECT * FROM {} ORDER BY created_at NULLS FIRST LIMIT 20",
+    "SELECT * FROM {} ORDER BY date_trunc('milliseconds', created_at), id LIMIT 20",
+    "SELECT * FROM {} WHERE created_at > '2024-06-01' OR created_at IS NULL ORDER BY created_at LIMIT 20",
+    *(f"SELECT * FROM {{}} WHERE {cursor} ORDER BY created_at DESC, id DESC LIMIT 20" for cursor in CURSORS),
 ]
 ONE_DAY = [
     "created_at >= '{day}' AND created_at < date '{day}' + 1",
@@ -104,9 +115,53 @@ def test_a_day_however_it_is_written(db, view, day):
 def test_a_page_skips_the_ties_that_it_has_passed(db):
     with db.connection.transaction(force_rollback=True):
         db.run("INSERT INTO events SELECT timeflake('2024-06-01Z') FROM generate_series(1, 5000)")
-        middle = f"('2024-06-01Z', timeflake_from_values(1717200000000, {2**79}))"
-        query = f"SELECT * FROM plain WHERE (created_at, id) < {middle} ORDER BY created_at DESC, id DESC LIMIT 20"
-        assert rows_read(explain(db, query)) == 20
+        at, id = "'2024-06-01Z'", f"timeflake_from_values(1717200000000, {2**79})"
+        for cursor in [f"(created_at, id) < ({at}, {id})", f"created_at < {at} OR created_at = {at} AND id < {id}"]:
+            query = f"SELECT * FROM plain WHERE {cursor} ORDER BY created_at DESC, id DESC LIMIT 20"
+            assert rows_read(explain(db, query)) == 20
+
+
+@pytest.mark.parametrize("view", ["plain", "parted", "secured", "united"])
+def test_a_range_an_age_and_is_null(db, view):
+    start = "(SELECT timestamptz '2024-06-12Z')"
+    for condition, rows in [
+        (f"created_at <@ tstzrange({start}, {start} + interval '1 hour')", 4),
+        ("tstzrange('2024-12-30 18:00Z', NULL) @> created_at", 9),
+        (f"{start} - created_at BETWEEN interval '0' AND interval '1 hour'", 5),
+        (f"interval '-6 mon -13 days -20 hours' > created_at - {start}", 15),
+        ("now() - created_at < interval '1 hour'", 0),
+        ("created_at IS NULL", 0),
+    ]:
+        plan = explain(db, f"SELECT * FROM {view} WHERE {condition}")
+        copies = 2 if view == "united" else 1
+        assert plan["Actual Rows"] == rows * copies and rows_read(plan) <= (rows + 1) * copies, condition
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "nullable",
+        "parent",
+        "unchecked",
+        "(SELECT e.id FROM (VALUES (1), (-1)) v (n) LEFT JOIN events e ON tenant = n) joined",
+    ],
+)
+def test_an_id_that_may_be_null(db, source):
+    with db.connection.transaction(force_rollback=True):
+        db.run("""CREATE TABLE nullable (id uuid UNIQUE); INSERT INTO nullable VALUES (NULL), (timeflake());
+                  CREATE TABLE unchecked (LIKE nullable INCLUDING ALL); INSERT INTO unchecked TABLE nullable;
+                  CREATE TABLE parent (id uuid PRIMARY KEY); CREATE TABLE child (UNIQUE (id)) INHERITS (parent);
+                  SET enable_seqscan = off; SET enable_sort = off""")
+        if db.major < 18:
+            db.run("ALTER TABLE child ALTER id DROP NOT NULL; INSERT INTO child TABLE nullable")
+        else:
+            db.run("ALTER TABLE unchecked ADD NOT NULL id NOT VALID; ALTER TABLE child NO INHERIT parent")
+            db.run("DROP TABLE parent; CREATE TABLE parent (id uuid, CONSTRAINT own NOT NULL id NO INHERIT)")
+            db.run("ALTER TABLE nullable INHERIT parent")
+        time = "timeflake_timestamp(id)"
+        assert db.rows(f"SELECT id FROM {source} WHERE {time} > '9999-01-01Z' OR {time} IS NULL") == [(None,)]
+        assert db.value(f"SELECT id FROM {source} ORDER BY {time} NULLS FIRST LIMIT 1") is None
+        assert db.value(f"SELECT id FROM {source} ORDER BY {time} DESC NULLS LAST LIMIT 1") is not None
 
 
 @pytest.mark.parametrize("view", ["parted", "united"])

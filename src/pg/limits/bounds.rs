@@ -3,6 +3,7 @@
 //! `_timeflake_bound(x, upper, inclusive)` gives the last (`upper`) or first id whose time is on
 //! the matching side of `x`. Where there is none it gives NULL, which matches no row.
 
+use crate::calendar::{DAY, within_reach};
 use crate::flake::Flake;
 use crate::pg::time::floor_ms;
 use pgrx::pg_sys::TimestampTz;
@@ -43,6 +44,23 @@ pub fn bound_at(time: TimestampTz, upper: bool, inclusive: bool) -> Option<Flake
     // Ids lie on whole milliseconds: a bound between two is after the earlier one's ids.
     let inclusive = if time % 1000 == 0 { inclusive } else { upper };
     timeflake_bound_unix_ms(floor_ms(time), upper, inclusive)
+}
+
+/// The time that lies so far before or after an instant. Intervals compare as if a day had 24 hours
+/// and a month 30 days. What is out of the calendar's reach is no bound.
+#[pg_extern(sql = false)]
+fn timeflake_time_at_distance(
+    instant: TimestampTz,
+    span: Interval,
+    subtracts: bool,
+    upper: bool,
+) -> TimestampTz {
+    let days = i128::from(span.months()) * 30 + i128::from(span.days());
+    let distance = days * i128::from(DAY) + i128::from(span.micros());
+    let moved = |instant| i128::from(instant) + if subtracts { -distance } else { distance };
+    let time =
+        within_reach(instant).and_then(|instant| within_reach(moved(instant).try_into().ok()?));
+    time.unwrap_or(if upper { i64::MAX } else { i64::MIN })
 }
 
 /// The id itself, in a call that the planner does not fold.

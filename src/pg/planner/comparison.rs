@@ -33,6 +33,17 @@ pub struct End {
     pub inclusive: bool,
 }
 
+impl End {
+    pub fn inclusive(upper: bool) -> &'static [Self] {
+        if upper { &[AT_MOST] } else { &[AT_LEAST] }
+    }
+}
+
+const BELOW: End = End { upper: true, inclusive: false };
+const AT_MOST: End = End { upper: true, inclusive: true };
+const AT_LEAST: End = End { upper: false, inclusive: true };
+const ABOVE: End = End { upper: false, inclusive: false };
+
 impl Comparison {
     /// The clause read with the time on the left, and with the time on the right.
     ///
@@ -86,11 +97,7 @@ impl Comparison {
 }
 
 /// What a btree operator of the family says of its left operand (`side` 0) or its right one.
-fn ends_of(operator: Oid, family: Oid, side: usize) -> Option<&'static [End]> {
-    const BELOW: End = End { upper: true, inclusive: false };
-    const AT_MOST: End = End { upper: true, inclusive: true };
-    const AT_LEAST: End = End { upper: false, inclusive: true };
-    const ABOVE: End = End { upper: false, inclusive: false };
+pub fn ends_of(operator: Oid, family: Oid, side: usize) -> Option<&'static [End]> {
     const BY_STRATEGY: [&[End]; 5] =
         [&[BELOW], &[AT_MOST], &[AT_LEAST, AT_MOST], &[AT_LEAST], &[ABOVE]];
 

@@ -1,12 +1,14 @@
 //! Recognises an id's time, alone or inside functions whose result follows the time.
 
 use super::nodes::{Code, constant, downcast, is_implemented_by, items, without_relabelling};
+use crate::calendar::{self, Unit};
 use crate::pg::inspect::{timeflake_timestamp_wrapper, timeflake_unix_ms_wrapper};
-use crate::pg::limits::zone::Zone;
+use crate::pg::limits::{cuts::unit_named, zone::Zone};
 use pgrx::FromDatum;
 use pgrx::pg_sys::{self, FuncExpr, Node, NodeTag::*, Oid, OpExpr, Var};
 
 /// `timeflake_timestamp(column)` or `timeflake_unix_ms(column)`, and what is done to its result.
+#[derive(Clone)]
 pub struct TimeExpression {
     pub node: *mut Node,
     pub function: Oid,
@@ -154,12 +156,18 @@ pub unsafe fn steps_of(function: Oid, arguments: &[*mut Node]) -> Option<(*mut N
     use pg_sys::*;
     let shift = |span, subtracts, of_instant| vec![Shift { span, subtracts, of_instant }];
     let zone = |name, to_local| Zone { name: Some(name), to_local };
-    // SAFETY: promised by the caller. The last two are given only arguments of type text.
-    let (is_constant, says, has_slash) = unsafe {
+    // SAFETY: promised by the caller. The last three are given only arguments of type text.
+    let (is_constant, says, has_slash, is_within_a_second) = unsafe {
         (
             |node| constant(node).is_some(),
             |node, words| is_one_of(node, words),
             |node| constant_text(node).is_some_and(|text| text.contains(&b'/')),
+            |node| {
+                matches!(
+                    constant_text(node).and_then(unit_named),
+                    Some(Unit::Micros { length: ..=calendar::SECOND, .. })
+                )
+            },
         )
     };
     Some(match (function.to_u32(), arguments) {
@@ -191,6 +199,10 @@ pub unsafe fn steps_of(function: Oid, arguments: &[*mut Node]) -> Option<(*mut N
         }
 
         (F_DATE_TRUNC_TEXT_TIMESTAMP, &[unit, time]) => (time, vec![Truncate { unit }]),
+        // Every zone is off by whole seconds.
+        (F_DATE_TRUNC_TEXT_TIMESTAMPTZ, &[unit, time]) if is_within_a_second(unit) => {
+            (time, vec![Truncate { unit }])
+        }
         (F_DATE_TRUNC_TEXT_TIMESTAMPTZ, &[unit, time]) => {
             (time, vec![TO_INSTANT, Truncate { unit }, TO_LOCAL])
         }

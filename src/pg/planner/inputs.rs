@@ -66,11 +66,13 @@ pub unsafe fn can_fail(root: *mut PlannerInfo, node: *mut Node) -> bool {
         let is_safe = |function| {
             pg_sys::get_func_leakproof(function)
                 && pg_sys::func_volatile(function) as u8 != pg_sys::PROVOLATILE_VOLATILE
-                || function.to_u32() == pg_sys::F_NOW
+                || [pg_sys::F_NOW, pg_sys::F_LOWER_ANYRANGE, pg_sys::F_UPPER_ANYRANGE]
+                    .contains(&function.to_u32())
         };
         contains(node, &|part| match (*part).type_ {
             T_Var | T_Const | T_PlaceHolderVar | T_SQLValueFunction | T_List => false,
             T_RelabelType | T_CoalesceExpr | T_BoolExpr | T_NullTest => false,
+            T_MinMaxExpr => pg_sys::exprType(part) != pg_sys::TIMESTAMPTZOID,
             T_Param => is_outer_rows_subquery(root, &*part.cast()),
             T_ScalarArrayOpExpr => {
                 !is_safe(pg_sys::get_opcode((*part.cast::<pg_sys::ScalarArrayOpExpr>()).opno))

@@ -3,13 +3,16 @@
 //! This file holds the hooks. "Live" means that a pointer belongs to the query being planned.
 
 mod comparison;
+mod cursor;
 mod estimate;
 mod expression;
 mod foreign;
 mod helpers;
+mod implied;
 mod inputs;
 pub(super) mod marks;
 pub(super) mod nodes;
+mod nulls;
 mod order;
 mod parent;
 mod range;

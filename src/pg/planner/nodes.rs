@@ -108,6 +108,18 @@ pub unsafe fn operands(node: *mut Node) -> *mut List {
     unsafe { as_junction(node) }.map_or(std::ptr::null_mut(), |junction| junction.args)
 }
 
+/// The terms of an AND, or else the node alone.
+///
+/// # Safety
+/// The node is live.
+pub unsafe fn terms_of(node: *mut Node) -> Vec<*mut Node> {
+    // SAFETY: promised by the caller.
+    unsafe {
+        let and = as_junction(node).filter(|logic| logic.boolop == BoolExprType::AND_EXPR);
+        and.map_or(vec![node], |and| items(and.args).to_vec())
+    }
+}
+
 /// Whether the expression, or any part of it, passes the test.
 ///
 /// # Safety
@@ -152,6 +164,35 @@ pub unsafe fn constant(node: *mut Node) -> Option<pg_sys::Datum> {
     // SAFETY: promised by the caller.
     let constant = unsafe { downcast::<pg_sys::Const>(node, NodeTag::T_Const) }?;
     (!constant.constisnull).then_some(constant.constvalue)
+}
+
+/// A constant of a type without a collation.
+pub fn new_constant(its_type: pg_sys::Oid, length: i32, value: Option<pg_sys::Datum>) -> *mut Node {
+    new_node(pg_sys::Const {
+        xpr: pg_sys::Expr { type_: NodeTag::T_Const },
+        consttype: its_type,
+        consttypmod: -1,
+        constcollid: pg_sys::Oid::INVALID,
+        constlen: length,
+        constvalue: value.unwrap_or(pg_sys::Datum::null()),
+        constisnull: value.is_none(),
+        constbyval: length <= 8,
+        location: -1,
+    })
+    .cast()
+}
+
+/// GREATEST or LEAST, which pass over a NULL.
+pub fn new_extreme(its_type: pg_sys::Oid, greatest: bool, values: [*mut Node; 2]) -> *mut Node {
+    new_node(pg_sys::MinMaxExpr {
+        xpr: pg_sys::Expr { type_: NodeTag::T_MinMaxExpr },
+        minmaxtype: its_type,
+        op: if greatest { pg_sys::MinMaxOp::IS_GREATEST } else { pg_sys::MinMaxOp::IS_LEAST },
+        args: list_of(values),
+        location: -1,
+        ..Default::default()
+    })
+    .cast()
 }
 
 /// Whether the function is implemented by this code. Unlike a name or a remembered oid, that

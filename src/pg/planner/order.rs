@@ -6,6 +6,7 @@
 use super::comparison::{TIME_OPS, UUID_OPS};
 use super::expression::TimeExpression;
 use super::nodes::{items, list_of};
+use super::nulls::is_never_null;
 use super::versions::{class_members, direction, find_class};
 use pgrx::pg_sys::{self, List, Node, Path, PathKey, PlannerInfo, RelOptInfo};
 use std::mem::replace;
@@ -37,14 +38,36 @@ impl Order {
         self,
         root: *mut PlannerInfo,
         rel: *mut RelOptInfo,
-        make_paths: impl FnOnce() -> [*mut List; 2],
+        make_paths: impl Fn() -> [*mut List; 2],
+    ) -> [*mut List; 2] {
+        // SAFETY: promised by the caller. The list holds sort keys.
+        unsafe {
+            let key = &*items(self.keys)[self.place].cast::<PathKey>();
+            let lists = self.with_nulls(key.pk_nulls_first, root, rel, &make_paths);
+            // An ordinary index has its NULLs above all ids. Without any, that makes no difference.
+            let is_ordinary =
+                key.pk_nulls_first == (direction(key) == pg_sys::BTGreaterStrategyNumber);
+            if is_ordinary || !is_never_null(root, rel, &self.time) {
+                return lists;
+            }
+            let more = self.with_nulls(!key.pk_nulls_first, root, rel, &make_paths);
+            [0, 1].map(|kind| pg_sys::list_concat(lists[kind], more[kind]))
+        }
+    }
+
+    unsafe fn with_nulls(
+        &self,
+        nulls_first: bool,
+        root: *mut PlannerInfo,
+        rel: *mut RelOptInfo,
+        make_paths: impl Fn() -> [*mut List; 2],
     ) -> [*mut List; 2] {
         // SAFETY: promised by the caller. The lists hold sort keys and paths.
         unsafe {
-            let (Self { place, time, .. }, keys) = (&self, items(self.keys));
+            let (Self { place, time, .. }, keys) = (self, items(self.keys));
             let classes = items((*root).eq_classes).len();
             let time_key = &*keys[*place].cast::<PathKey>();
-            let id_key = key_for_id(root, &*rel, time, time_key);
+            let id_key = key_for_id(root, &*rel, time, direction(time_key), nulls_first);
 
             // Ties in the time are in the order of the id, and of nothing else.
             let follows_id = |key: *mut Node| {
@@ -92,12 +115,13 @@ unsafe fn time_in(key: *mut Node, rel: &RelOptInfo) -> Option<TimeExpression> {
     }
 }
 
-/// Sorts by the id as `like` does by the time. This may add a class, which the caller removes.
+/// Sorts by the time's id. This may add a class, which the caller removes.
 unsafe fn key_for_id(
     root: *mut PlannerInfo,
     rel: &RelOptInfo,
     time: &TimeExpression,
-    like: &PathKey,
+    direction: u32,
+    nulls_first: bool,
 ) -> *mut PathKey {
     // SAFETY: the caller's pointers are live.
     unsafe {
@@ -105,12 +129,6 @@ unsafe fn key_for_id(
         let was_done = replace(&mut (*root).ec_merging_done, false);
         let class = find_class(root, time.id, UUID_OPS, pg_sys::UUIDOID, rel);
         (*root).ec_merging_done = was_done;
-        pg_sys::make_canonical_pathkey(
-            root,
-            class,
-            UUID_OPS,
-            direction(like) as _,
-            like.pk_nulls_first,
-        )
+        pg_sys::make_canonical_pathkey(root, class, UUID_OPS, direction as _, nulls_first)
     }
 }

@@ -5,14 +5,16 @@ use super::expression::Step;
 use super::helpers::{Argument, Helpers};
 use super::inputs::Proviso;
 use super::marks::END_OF_RANGE;
-use super::nodes::{Code, constant, copy, has_children, list_of, new_node};
+use super::nodes::{
+    Code, constant, copy, has_children, items, list_of, new_constant, new_extreme, new_node,
+};
 use super::reason::Reason;
 use crate::flake::Flake;
 use crate::pg::datum::Argument as _;
 use crate::pg::limits::{bounds::*, cuts::*};
 use pgrx::pg_sys::{
-    self, ANYELEMENTOID, DATEOID, INT8OID, INTERVALOID, MinMaxOp, Node, NodeTag::*, Oid, OpExpr,
-    PlannerInfo, TEXTOID, TIMESTAMPOID, TIMESTAMPTZOID, UUIDOID,
+    self, ANYELEMENTOID, DATEOID, INT8OID, INTERVALOID, Node, NodeTag::*, Oid, OpExpr, PlannerInfo,
+    TEXTOID, TIMESTAMPOID, TIMESTAMPTZOID, UUIDOID,
 };
 
 /// The built-in `uuid` operators, whose oids are fixed.
@@ -33,6 +35,34 @@ pub unsafe fn of(
     let helpers = unsafe { Helpers::beside(root, comparison.time.function) };
     let builder = Builder { root, comparison, proviso, helpers };
     comparison.ends.iter().map(|&end| builder.clause(end)).collect()
+}
+
+/// A range without any id.
+///
+/// # Safety
+/// The column is live.
+pub unsafe fn empty(id: *mut Node) -> *mut Node {
+    // SAFETY: promised by the caller.
+    operation(
+        UUID_AT_MOST,
+        pg_sys::F_UUID_LE,
+        [unsafe { copy(id) }, id_constant(None)],
+        END_OF_RANGE,
+    )
+}
+
+/// Widens an end of a range, so that it covers another on the same side of the same id.
+///
+/// # Safety
+/// Both are clauses that `of` made.
+pub unsafe fn widen(end: *mut Node, other: *mut Node) -> *mut Node {
+    // SAFETY: promised by the caller. Each has its limit on the right.
+    unsafe {
+        let [own, other] = [end, other].map(|clause| &*clause.cast::<OpExpr>());
+        let limit = &mut items(own.args)[1];
+        *limit = extreme(own.opno == UUID_AT_MOST, [*limit, items(other.args)[1]]);
+    }
+    end
 }
 
 /// Only `of` makes one, so all its nodes are live.
@@ -231,15 +261,7 @@ unsafe fn extreme(greatest: bool, ids: [*mut Node; 2]) -> *mut Node {
     if let [Some(first), Some(second)] = known {
         return ids[usize::from((second > first) == greatest)];
     }
-    new_node(pg_sys::MinMaxExpr {
-        xpr: pg_sys::Expr { type_: T_MinMaxExpr },
-        minmaxtype: UUIDOID,
-        op: if greatest { MinMaxOp::IS_GREATEST } else { MinMaxOp::IS_LEAST },
-        args: list_of(ids),
-        location: -1,
-        ..Default::default()
-    })
-    .cast()
+    new_extreme(UUIDOID, greatest, ids)
 }
 
 fn operation(operator: Oid, function: u32, operands: [*mut Node; 2], location: i32) -> *mut Node {
@@ -257,19 +279,4 @@ fn operation(operator: Oid, function: u32, operands: [*mut Node; 2], location: i
 
 fn id_constant(id: Option<Flake>) -> *mut Node {
     new_constant(UUIDOID, 16, id.map(|id| new_node(id.to_bytes()).into()))
-}
-
-fn new_constant(its_type: Oid, length: i32, value: Option<pg_sys::Datum>) -> *mut Node {
-    new_node(pg_sys::Const {
-        xpr: pg_sys::Expr { type_: T_Const },
-        consttype: its_type,
-        consttypmod: -1,
-        constcollid: Oid::INVALID,
-        constlen: length,
-        constvalue: value.unwrap_or(pg_sys::Datum::null()),
-        constisnull: value.is_none(),
-        constbyval: length <= 8,
-        location: -1,
-    })
-    .cast()
 }

@@ -4,12 +4,15 @@
 //! already pushed NOT into the operators.
 
 use super::comparison::Comparison;
-use super::nodes::{as_junction, copy, items, list_of, operands};
+use super::nodes::{as_junction, copy, items, list_of, operands, terms_of};
 use super::reason::Reason;
 use super::versions::restriction_like;
-use super::{inputs, range};
+use super::{cursor, implied, inputs, nulls, range};
 use pgrx::check_for_interrupts;
 use pgrx::pg_sys::{self, BoolExprType, Node, PlannerInfo, RelOptInfo, RestrictInfo};
+
+/// A cursor has one for each sort key, and each nests the limit deeper.
+const MOST_CURSOR_ARMS: usize = 8;
 
 /// The twin's clauses, each with the condition's security level and place in the joins.
 ///
@@ -46,12 +49,37 @@ pub unsafe fn clauses(
         match as_junction(condition) {
             None => range_for(root, rel, condition),
             Some(or) if or.boolop == BoolExprType::OR_EXPR => {
-                any_of(root, rel, items(or.args)).into_iter().collect()
+                let mut arms = items(or.args).to_vec();
+                arms.retain(|&arm| nulls::tested_in_vain(root, rel, arm).is_none());
+                match arms[..] {
+                    [] => clauses(root, rel, items(or.args)[0]),
+                    [only] => clauses(root, rel, only),
+                    _ => one_range(root, rel, &arms)
+                        .or_else(|| any_of(root, rel, &arms))
+                        .into_iter()
+                        .collect(),
+                }
             }
             Some(and) => {
                 items(and.args).iter().flat_map(|&term| clauses(root, rel, term)).collect()
             }
         }
+    }
+}
+
+/// The range that covers all arms of a cursor.
+unsafe fn one_range(
+    root: *mut PlannerInfo,
+    rel: *mut RelOptInfo,
+    arms: &[*mut Node],
+) -> Option<*mut Node> {
+    // SAFETY: the caller's pointers are live.
+    unsafe {
+        let comparisons =
+            cursor::arms((*rel).relid, arms).filter(|all| all.len() <= MOST_CURSOR_ARMS)?;
+        let ends: Option<Vec<_>> =
+            comparisons.into_iter().map(|each| range_of(root, each).pop()).collect();
+        ends?.into_iter().reduce(|end, other| range::widen(end, other))
     }
 }
 
@@ -65,11 +93,9 @@ unsafe fn any_of(
     // SAFETY: a live node's children are live.
     unsafe {
         let (mut twins, mut has_range) = (std::ptr::null_mut(), false);
-        for arm in arms {
-            let and = as_junction(*arm).filter(|logic| logic.boolop == BoolExprType::AND_EXPR);
-            let terms = and.map_or(std::slice::from_ref(arm), |and| items(and.args));
+        for &arm in arms {
             let mut kept = Vec::new();
-            for &term in terms {
+            for term in terms_of(arm) {
                 let range = clauses(root, rel, term);
                 if range.is_empty() && !inputs::can_fail(root, term) {
                     kept.push(copy(term));
@@ -100,10 +126,22 @@ unsafe fn range_for(
     // SAFETY: the caller's pointers are live.
     unsafe {
         let is_own = |each: &Comparison| each.time.table == (*rel).relid;
-        let Some(mut comparison) = Comparison::of(clause).find(is_own) else {
+        if let Some(comparison) = Comparison::of(clause).find(is_own) {
+            return range_of(root, comparison);
+        } else if let Some(time) = nulls::tested_in_vain(root, rel, clause) {
+            return vec![range::empty(time.id)];
+        }
+        let comparisons = implied::comparisons(root, (*rel).relid, clause);
+        if comparisons.is_empty() {
             Reason::Form.report_if_about_time(clause, &*rel);
-            return Vec::new();
-        };
+        }
+        comparisons.into_iter().flat_map(|comparison| range_of(root, comparison)).collect()
+    }
+}
+
+unsafe fn range_of(root: *mut PlannerInfo, mut comparison: Comparison) -> Vec<*mut Node> {
+    // SAFETY: the caller's root and comparison are live.
+    unsafe {
         let proviso = inputs::judge(root, &mut comparison);
         let range = proviso.and_then(|proviso| range::of(root, &comparison, proviso));
         range.map_err(Reason::report).unwrap_or_default()

@@ -97,3 +97,20 @@ pub unsafe fn restriction_like(
         )
     }
 }
+
+/// Whether a table's column has a valid NOT NULL constraint.
+///
+/// # Safety
+/// The table is live.
+pub unsafe fn is_declared_not_null(_table: Oid, _rel: &RelOptInfo, column: i16) -> bool {
+    // SAFETY: promised by the caller. The planner has locked the table, and the column exists.
+    unsafe {
+        #[cfg(any(feature = "pg17", feature = "pg18"))]
+        return pg_sys::bms_is_member(column.into(), _rel.notnullattnums);
+        #[cfg(not(any(feature = "pg17", feature = "pg18")))]
+        return pgrx::PgRelation::open(_table)
+            .tuple_desc()
+            .get(column as usize - 1)
+            .is_some_and(|it| it.attnotnull);
+    }
+}
