@@ -1,13 +1,15 @@
 //! Makes ids from a clock and a cryptographic random stream.
 
 use crate::error::Error;
-use crate::flake::{Flake, MAX_UNIX_MS};
+use crate::flake::{Flake, MAX_UNIX_MS, RANDOM_BITS};
 use rand::rngs::{StdRng, SysRng};
 use rand::{Rng, SeedableRng};
 use rustix::time::{ClockId, clock_gettime};
 
 /// Clones of a VM snapshot share a stream until the clock has moved this far.
 const RESEED_AFTER_MS: u64 = 1000;
+const RANDOM_BYTES: usize = RANDOM_BITS as usize / 8;
+const POOL_SIZE: usize = 128;
 const NANOS_PER_MS: u32 = 1_000_000;
 
 /// A reading of the clock.
@@ -47,8 +49,30 @@ impl Source for System {
 
 struct Stream {
     rng: StdRng,
+    /// The random parts of the next ids. Drawing many at once is quicker.
+    pool: [[u8; RANDOM_BYTES]; POOL_SIZE],
+    used: usize,
     seeded_at_ms: i64,
     fork_guard: forkguard::atfork::Guard,
+}
+
+impl Stream {
+    #[inline(always)]
+    fn random_part(&mut self) -> u128 {
+        if self.used >= POOL_SIZE {
+            self.refill();
+            self.used = 0;
+        }
+        let mut bytes = [0; 16];
+        bytes[..RANDOM_BYTES].copy_from_slice(&self.pool[self.used]);
+        self.used += 1;
+        u128::from_le_bytes(bytes)
+    }
+
+    #[cold]
+    fn refill(&mut self) {
+        self.rng.fill_bytes(self.pool.as_flattened_mut());
+    }
 }
 
 /// One process's generator. It is seeded on first use.
@@ -91,19 +115,13 @@ impl<S: Source> Generator<S> {
         if let Some(last) = self.last_tick {
             tick = tick.max(last.checked_add(1).ok_or(Error::ClockOutOfRange)?);
         }
-        let random = self.rng(now)?.next_u64();
+        let random = self.random_part(now)? as u64;
         self.last_tick = Some(tick);
         Ok(Flake(u128::from(tick) << 64 | u128::from(random)))
     }
 
     #[inline(always)]
     fn random_part(&mut self, now: Moment) -> Result<u128, Error> {
-        let rng = self.rng(now)?;
-        Ok(u128::from(rng.next_u32() as u16) << 64 | u128::from(rng.next_u64()))
-    }
-
-    #[inline(always)]
-    fn rng(&mut self, now: Moment) -> Result<&mut StdRng, Error> {
         let is_fresh = self.stream.as_mut().is_some_and(|stream| {
             !stream.fork_guard.detected_fork()
                 && now.unix_ms.abs_diff(stream.seeded_at_ms) < RESEED_AFTER_MS
@@ -111,15 +129,20 @@ impl<S: Source> Generator<S> {
         if !is_fresh {
             self.reseed(now);
         }
-        self.stream.as_mut().map(|stream| &mut stream.rng).ok_or(Error::NoSeed)
+        self.stream.as_mut().map(Stream::random_part).ok_or(Error::NoSeed)
     }
 
     /// A failure leaves no stream, so a stale one is never used again.
     #[cold]
     fn reseed(&mut self, now: Moment) {
         let parts = self.source.seed().zip(forkguard::atfork::Guard::try_new().ok());
-        self.stream =
-            parts.map(|(rng, fork_guard)| Stream { rng, seeded_at_ms: now.unix_ms, fork_guard });
+        self.stream = parts.map(|(rng, fork_guard)| Stream {
+            rng,
+            pool: [[0; _]; _],
+            used: POOL_SIZE,
+            seeded_at_ms: now.unix_ms,
+            fork_guard,
+        });
     }
 }
 

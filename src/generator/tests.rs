@@ -112,3 +112,13 @@ fn monotonic_stops_rather_than_wraps() {
     assert_eq!(generator.monotonic().unwrap().0 >> 64, u64::MAX.into());
     assert_eq!(generator.monotonic(), Err(Error::ClockOutOfRange));
 }
+
+#[test]
+fn each_byte_of_the_stream_goes_into_one_id() {
+    let mut generator = generator_at(START_MS, 0);
+    let mut stream = [[0; RANDOM_BYTES]; 3 * POOL_SIZE];
+    StdRng::seed_from_u64(1).fill_bytes(stream.as_flattened_mut());
+    for bytes in stream {
+        assert_eq!(generator.now().unwrap().0.to_le_bytes()[..RANDOM_BYTES], bytes);
+    }
+}
