@@ -1,4 +1,17 @@
--- Reading text. The parsers that raise errors first try the input as it is, which is quicker.
+-- Reading text. The parsers first try the input as it is, which is quicker.
+--
+-- Those that read UUID or hex text leave it to the cast. They give NULL for NULL without being
+-- declared strict, since the planner inlines no strict function with a CASE.
+
+CREATE FUNCTION _timeflake_is_hex(input text) RETURNS boolean
+  IMMUTABLE PARALLEL SAFE
+  RETURN octet_length(input) = 32 AND input COLLATE "C" !~ '[^0-9A-Fa-f]';
+
+CREATE FUNCTION _timeflake_is_uuid(input text) RETURNS boolean
+  IMMUTABLE PARALLEL SAFE
+  RETURN input COLLATE "C" LIKE '________-____-____-____-____________'
+         AND input COLLATE "C" NOT LIKE '%-%-%-%-%-%'
+         AND input COLLATE "C" !~ '[^0-9A-Fa-f-]';
 
 -- An unprintable byte becomes an escape, which is in no form.
 CREATE FUNCTION _timeflake_trimmed(input text) RETURNS text
@@ -19,8 +32,8 @@ CREATE FUNCTION timeflake_from_base62(input text) RETURNS uuid
 COMMENT ON FUNCTION timeflake_from_base62(text) IS 'the id from any number of base62 digits';
 
 CREATE FUNCTION timeflake_from_hex(input text) RETURNS uuid
-  IMMUTABLE STRICT PARALLEL SAFE
-  RETURN coalesce(_timeflake_decode(input, 'hex'::text), _timeflake_parse(input, 'hex'::text));
+  IMMUTABLE PARALLEL SAFE
+  RETURN CASE WHEN _timeflake_is_hex(input) THEN input::uuid ELSE _timeflake_parse(input, 'hex'::text) END;
 COMMENT ON FUNCTION timeflake_from_hex(text) IS 'the id from 32 hex digits';
 
 CREATE FUNCTION timeflake_from_ulid(input text) RETURNS uuid
@@ -29,14 +42,20 @@ CREATE FUNCTION timeflake_from_ulid(input text) RETURNS uuid
 COMMENT ON FUNCTION timeflake_from_ulid(text) IS 'the id from a ULID';
 
 CREATE FUNCTION timeflake_parse(input text) RETURNS uuid
-  IMMUTABLE STRICT PARALLEL SAFE
-  RETURN coalesce(_timeflake_decode(input, 'any'::text), _timeflake_parse(input, 'any'::text));
+  IMMUTABLE PARALLEL SAFE
+  RETURN CASE WHEN _timeflake_is_hex(input) OR _timeflake_is_uuid(input) THEN input::uuid
+              ELSE coalesce(_timeflake_decode(input, 'any'::text), _timeflake_parse(input, 'any'::text)) END;
 COMMENT ON FUNCTION timeflake_parse(text) IS 'the id from base62, ULID, hex or UUID text';
 
-CREATE FUNCTION timeflake_try_parse(input text) RETURNS uuid
+CREATE FUNCTION _timeflake_try_parse(input text) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE
   RETURN CASE WHEN octet_length(input) <= 128
               THEN _timeflake_decode(_timeflake_trimmed(input), 'any'::text) END;
+
+CREATE FUNCTION timeflake_try_parse(input text) RETURNS uuid
+  IMMUTABLE PARALLEL SAFE
+  RETURN CASE WHEN _timeflake_is_hex(input) OR _timeflake_is_uuid(input) THEN input::uuid
+              ELSE _timeflake_try_parse(input) END;
 COMMENT ON FUNCTION timeflake_try_parse(text)
   IS 'the id from base62, ULID, hex or UUID text, or NULL for bad input';
 

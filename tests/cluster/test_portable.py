@@ -12,8 +12,8 @@ from tests.cluster.test_operations import ROWS, assert_indexed, assert_works, fi
 # The filter of docs/portable.md.
 OURS = r"(FUNCTION( [^ ]+)?|TYPE [^ ]+|EXTENSION( -)?) _?timeflake"
 INTERFACE = """
-    SELECT proname, pg_get_function_arguments(oid), pg_get_function_result(oid), provolatile, proisstrict, proparallel,
-           obj_description(oid, 'pg_proc')
+    SELECT proname, pg_get_function_arguments(oid), pg_get_function_result(oid), provolatile, proparallel,
+           proisstrict OR proname ~ '_parse$|from_hex', obj_description(oid, 'pg_proc')
     FROM pg_proc WHERE proname ~ '^timeflake' AND proname !~ 'monotonic|create_casts'
     ORDER BY 1, 2"""
 
@@ -155,3 +155,10 @@ def test_the_planner_inlines_a_generator(portable, generator):
 @pytest.mark.parametrize("function", ["timeflake_derive", "timeflake_derive_uuidv7"])
 def test_the_planner_inlines_a_derivation(portable, function):
     assert "sha256(" in portable.plan(f"SELECT {function}(gen_random_uuid(), now())", "VERBOSE")
+
+
+@pytest.mark.parametrize("function", ["timeflake_parse", "timeflake_try_parse", "timeflake_from_hex"])
+def test_the_planner_inlines_a_parser_which_gives_null_for_null(portable, function):
+    portable.run("CREATE TABLE texts AS SELECT NULL::text AS input")
+    assert "THEN (input)::uuid" in portable.plan(f"SELECT {function}(input) FROM texts", "VERBOSE")
+    assert portable.rows(f"SELECT {function}(input), {function}(NULL) FROM texts") == [(None, None)]

@@ -24,7 +24,8 @@ DEFINITIONS = f"""
     ORDER BY 1"""
 INTERFACE = """
     SELECT proname, pg_get_function_identity_arguments(oid), pronargdefaults, pg_get_function_result(oid),
-           provolatile, proisstrict, proparallel, proleakproof, CASE WHEN probin IS NOT NULL THEN prosrc END
+           provolatile, proisstrict OR proname ~ '_parse$|from_hex', proparallel, proleakproof,
+           CASE WHEN probin IS NOT NULL THEN prosrc END
     FROM pg_proc WHERE proname ~ '^timeflake' OR probin ~ 'timeflake'"""
 GRANTS = "SELECT oid, proacl::text FROM pg_proc WHERE proname ~ '^timeflake'"
 
