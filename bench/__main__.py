@@ -13,19 +13,15 @@ from bench import functions, migration, planner, report, writes
 from bench.race import Answer, Bench, start_server
 from tests.cluster.server import value
 
-CHARTED = [functions.generate, writes.insert, planner.window]
+CHARTED = [functions.generate, writes.insert]
 OTHERS = [
-    planner.created_at,
-    writes.without_created_at,
-    writes.single_rows,
     writes.scale,
+    writes.extras,
+    planner.created_at,
+    planner.overhead,
     migration.rekey,
     functions.convert,
     functions.first_call,
-    planner.unhelped,
-    planner.many_ranges,
-    planner.planning,
-    functions.portable,
 ]
 CASES = {case.__name__: case for case in [*CHARTED, *OTHERS]}
 

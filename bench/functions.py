@@ -11,47 +11,44 @@ SERIES = "(SELECT generate_series(1, 1000000)) g"
 GENERATORS = ["timeflake()", "timeflake_monotonic()", "timeflake_uuidv7()", "timeflake_monotonic_uuidv7()"]
 
 
+def install_plain(bench: Bench) -> None:
+    bench.db.execute("CREATE SCHEMA plain; SET search_path = plain")
+    bench.db.execute(Path("dist/timeflake-portable.sql").read_bytes())
+    bench.db.execute("RESET search_path")
+
+
 def generate(bench: Bench) -> Iterator[Answer]:
-    contenders = ["uuidv7()", "gen_random_uuid()", *GENERATORS, *bench.generators, "clock_timestamp()"]
+    install_plain(bench)
+    ours = [*GENERATORS, "plain.timeflake()"]
+    contenders = ["uuidv7()", "gen_random_uuid()", *ours, *bench.generators, "clock_timestamp()"]
     result = queries(bench, "Make a million ids", f"SELECT count({{}}) FROM {SERIES}", contenders)
-    result.notes = {"clock_timestamp()": "makes no id, and shows the cost of the query and the clock"}
+    result.notes = {
+        "plain.timeflake()": "the plain-SQL edition",
+        "clock_timestamp()": "makes no id, and shows the cost of the query and the clock",
+    }
     sentence = f"`timeflake()` {result.verdict('timeflake()')} `uuidv7()`."
     yield Answer("How fast are ids made?", sentence, [result])
 
 
 def convert(bench: Bench) -> Iterator[Answer]:
-    bench.db.execute(f"""
-        CREATE TABLE ids AS SELECT timeflake_uuidv7() AS id FROM {SERIES};
-        CREATE TABLE texts AS SELECT timeflake_to_base62(id) AS base62, id::text AS hyphenated FROM ids""")
-    bench.db.execute("VACUUM FREEZE ANALYZE ids, texts")
+    install_plain(bench)
+    bench.db.execute("""
+        CREATE TABLE ids AS
+        SELECT id, timeflake_to_base62(id) AS base62, id::text AS hyphenated, timeflake_to_hex(id) AS hex
+        FROM (SELECT timeflake_uuidv7() AS id FROM generate_series(1, 100000)) made""")
+    bench.db.execute("VACUUM FREEZE ANALYZE ids")
     results = [
-        queries(bench, title, f"SELECT count({{}}) FROM {table}", expressions)
-        for title, table, expressions in [
-            ("The time of a million ids", "ids", ["uuid_extract_timestamp(id)", "timeflake_timestamp(id)"]),
-            ("A million ids to text", "ids", ["id::text", "timeflake_to_base62(id)"]),
-            ("A million ids from text", "texts", ["hyphenated::uuid", "timeflake_from_base62(base62)"]),
+        queries(bench, title, "SELECT count({}) FROM ids", [built_in, call, f"plain.{call}"])
+        for title, built_in, call in [
+            ("The time", "uuid_extract_timestamp(id)", "timeflake_timestamp(id)"),
+            ("To text", "id::text", "timeflake_to_base62(id)"),
+            ("From base62", "hyphenated::uuid", "timeflake_parse(base62)"),
+            ("From UUID text", "hyphenated::uuid", "timeflake_parse(hyphenated)"),
+            ("From hex", "hex::uuid", "timeflake_parse(hex)"),
         ]
     ]
-    sentence = f"Writing base62 {results[1].verdict('timeflake_to_base62(id)')} writing a UUID's usual text."
+    sentence = "Each query reads 100,000 ids. The schema `plain` has the plain-SQL edition."
     yield Answer("How fast are ids read and converted?", sentence, results)
-
-
-def portable(bench: Bench) -> Iterator[Answer]:
-    bench.db.execute("CREATE SCHEMA plain; SET search_path = plain")
-    bench.db.execute(Path("dist/timeflake-portable.sql").read_bytes())
-    bench.db.execute("""RESET search_path;
-                        CREATE TABLE ids AS SELECT id, timeflake_to_base62(id) AS base62
-                        FROM (SELECT timeflake() AS id FROM generate_series(1, 10000)) made""")
-    template = "SELECT count({}) FROM ids"
-    calls = ["timeflake_timestamp(id)", "timeflake_to_base62(id)", "timeflake_parse(base62)"]
-
-    result = queries(bench, "Make 10,000 ids", template, ["gen_random_uuid()", "plain.timeflake()", "timeflake()"])
-    sentence = f"Its `timeflake()`, here in the schema `plain`, {result.verdict('plain.timeflake()')} a UUIDv4."
-    yield Answer("How fast does the plain-SQL edition make ids?", sentence, [result])
-
-    results = [queries(bench, "10,000 calls", template, [call, f"plain.{call}"]) for call in calls]
-    sentence = f"Its `timeflake_to_base62` {results[1].verdict(f'plain.{calls[1]}')} the extension's."
-    yield Answer("How fast does the plain-SQL edition convert ids?", sentence, results)
 
 
 def first_call(bench: Bench) -> Iterator[Answer]:

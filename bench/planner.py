@@ -9,7 +9,10 @@ from bench.race import Answer, Bench, Result, elapsed_ms, number, race
 from tests.cluster.server import Connection, value
 
 KEY = "timeflake_timestamp(id)"
-PAGE = "(@, id) < ('2025-07-01Z', '0197c348-8800-8000-0000-000000000000') ORDER BY @ DESC, id DESC LIMIT 20"
+TIME, ID = "'2025-07-01Z'", "'0197c348-8800-8000-0000-000000000000'"
+NEWEST_FIRST = "ORDER BY @ DESC, id DESC LIMIT 20"
+PAGE = f"(@, id) < ({TIME}, {ID}) {NEWEST_FIRST}"
+OR_PAGE = f"@ < {TIME} OR (@ = {TIME} AND id < {ID}) {NEWEST_FIRST}"
 
 
 def create_events(bench: Bench, every: str) -> None:
@@ -31,30 +34,24 @@ def by_time(bench: Bench, title: str, query: str, baseline: str, repeats: int) -
     return race(title, {time: partial(repeated, time) for time in [baseline, KEY]}, bench.rounds * 3)
 
 
-def window(bench: Bench) -> Iterator[Answer]:
-    create_events(bench, every="10 s")
-    query = "SELECT sum(n) FROM events WHERE @ >= timestamptz '2025-04-26 17:46:40Z' - interval '1 hour'"
-    result = by_time(bench, "Find an hour's 360 rows in a million", query, "uuid_extract_timestamp(id)", 20)
-    sentence = f"It uses the primary key, so it {result.verdict(KEY)} the same query with PostgreSQL's own function."
-    yield Answer("How fast is a query by time?", sentence, [result])
-
-
 def created_at(bench: Bench) -> Iterator[Answer]:
     create_events(bench, every="30 s")
     bench.db.execute("CREATE INDEX ON events (created_at); CREATE INDEX ON events (created_at, id)")
     results = [
         by_time(bench, title, query, "created_at", repeats)
         for title, query, repeats in [
+            ("An hour's 120 rows", "SELECT sum(n) FROM events WHERE @ >= '2025-12-14 04:20Z'", 200),
             ("The newest 20 of a million rows", "SELECT * FROM events ORDER BY @ DESC LIMIT 20", 200),
             ("The newest time, by `max`", "SELECT max(@) FROM events", 200),
             ("A page of 20", f"SELECT * FROM events WHERE {PAGE}", 200),
+            ("A page halfway, by a cursor with `OR`", f"SELECT * FROM events WHERE {OR_PAGE}", 5),
             ("One day of 347, by `::date`", "SELECT sum(n) FROM events WHERE @::date = '2025-03-01'", 5),
         ]
     ]
-    slowest = max(result.ratio(KEY) for result in results[:3])
+    slowest = max(result.ratio(KEY) for result in results[:4])
     sentence = (
-        f"Sorting and paging by the key take at most {number(slowest)} times as long as with the indexed column. "
-        f"Finding a day {results[3].verdict(KEY)} on that column, whose index cannot serve `::date`."
+        f"Ranges, sorting and paging by the key take at most {number(slowest)} times as long as with the column. "
+        "Its index cannot serve the last two queries, and the key can."
     )
     yield Answer("Can the key replace an indexed `created_at`?", sentence, results)
 
@@ -72,7 +69,7 @@ def on_and_off(bench: Bench, title: str, query: str, measure: Callable[[Connecti
     return race(title, contenders, bench.rounds * 3)
 
 
-def unhelped(bench: Bench) -> Iterator[Answer]:
+def unhelped(bench: Bench) -> list[Result]:
     bench.db.execute("""
         SET TimeZone = 'America/New_York';
         CREATE TABLE users (id uuid PRIMARY KEY);
@@ -86,7 +83,7 @@ def unhelped(bench: Bench) -> Iterator[Answer]:
     scan = "SELECT count(user_id) FROM orders WHERE "
     join = "SELECT count(*) FROM orders o JOIN users u ON u.id = o.user_id WHERE "
     order, user = "timeflake_timestamp(o.id)", "timeflake_timestamp(u.id)"
-    results = [
+    return [
         on_and_off(bench, title, query, elapsed_ms)
         for title, query in [
             ("Most of 200,000 rows, by time", f"{scan} {KEY} >= '2025-02-01Z'"),
@@ -95,12 +92,9 @@ def unhelped(bench: Bench) -> Iterator[Answer]:
             ("A join, within a week", f"{join} {order} < {user} + interval '7 days'"),
         ]
     ]
-    slowest = max(result.ratio("rewrite on") for result in results)
-    sentence = f"It takes at most {number(slowest)} times as long as with the planner support turned off."
-    yield Answer("What if no index helps a query by time?", sentence, results)
 
 
-def many_ranges(bench: Bench) -> Iterator[Answer]:
+def many_ranges(bench: Bench) -> list[Result]:
     create_events(bench, every="10 s")
 
     def query(ranges: int) -> str:
@@ -108,20 +102,14 @@ def many_ranges(bench: Bench) -> Iterator[Answer]:
         conditions = [f"{KEY} BETWEEN '{start}' AND '{start + timedelta(minutes=1)}'" for start in starts]
         return f"SELECT * FROM events WHERE {' OR '.join(conditions)}"
 
-    results = [
+    return [
         on_and_off(bench, "`EXPLAIN` 1,000 ORed ranges", f"EXPLAIN {query(1000)}", elapsed_ms),
         on_and_off(bench, "Of that, the planner", query(1000), planning_ms),
         on_and_off(bench, "The planner, for 4,000", query(4000), planning_ms),
     ]
-    growth = results[2].median("rewrite on") / results[1].median("rewrite on")
-    sentence = (
-        f"Each range gets its own index scan, so the statement {results[0].verdict('rewrite on')} with the planner "
-        f"support turned off. Four times the ranges take {number(growth)} times as long to plan."
-    )
-    yield Answer("What do many ranges cost the planner?", sentence, results)
 
 
-def planning(bench: Bench) -> Iterator[Answer]:
+def unrelated(bench: Bench) -> list[Result]:
     bench.db.execute("""
         CREATE TABLE unrelated (id int PRIMARY KEY, at timestamptz);
         CREATE FUNCTION planning_us(query text, runs int) RETURNS float8 LANGUAGE plpgsql AS $$
@@ -144,12 +132,21 @@ def planning(bench: Bench) -> Iterator[Answer]:
             return float(value(connection, "SELECT planning_us(%s, %s)", query, 2000 // tables))
 
     results = []
-    for tables in [1, 8, 64]:
+    for tables in [1, 8]:
         contenders = {
             "library not loaded": partial(plan, tables, "SELECT uuidv7()"),
             "library loaded": partial(plan, tables, "SELECT timeflake()"),
         }
-        results.append(race(f"Plan a query of {tables} table{'s' * (tables > 1)}", contenders, bench.rounds * 10, "µs"))
-    changes = [f"{result.ratio('library loaded') - 1:+.1%}" for result in results]
-    sentence = f"With the library loaded, their planning time changes by {', '.join(changes)}."
-    yield Answer("Do other queries pay for the planner support?", sentence, results)
+        results.append(
+            race(f"Plan another query, of {tables} table{'s' * (tables > 1)}", contenders, bench.rounds * 10, "µs")
+        )
+    return results
+
+
+def overhead(bench: Bench) -> Iterator[Answer]:
+    scans, ranges, others = unhelped(bench), many_ranges(bench), unrelated(bench)
+    sentence = (
+        f"A query that no index helps takes at most {number(max(each.ratio('rewrite on') for each in scans))} times "
+        "as long as with the support turned off. Planning grows with the number of time conditions."
+    )
+    yield Answer("What does the planner support cost?", sentence, [*scans, *ranges, *others])

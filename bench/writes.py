@@ -1,11 +1,10 @@
 """Cases that write tables."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 
 from bench.race import Answer, Bench, Result, elapsed_ms, race, start_server
-from tests.cluster.server import Connection, run, value
+from tests.cluster.server import Connection, value
 
 IDENTITY = "bigint identity"
 
@@ -58,33 +57,20 @@ def scale(bench: Bench) -> Iterator[Answer]:
     yield Answer("What if the index outgrows the cache?", sentence, [result])
 
 
-def without_created_at(bench: Bench) -> Iterator[Answer]:
+def extras(bench: Bench) -> Iterator[Answer]:
     def insert_with(more: str) -> float:
         create_keyed(bench.db, "timeflake()")
         bench.db.execute(more)
         return elapsed_ms(bench.db, "INSERT INTO keyed (n) SELECT generate_series(1, 1000000)")
 
-    column = (
-        "ALTER TABLE keyed ADD created_at timestamptz DEFAULT clock_timestamp(); CREATE INDEX ON keyed (created_at)"
-    )
-    contenders = {"with an indexed column": partial(insert_with, column), "the key alone": partial(insert_with, "")}
-    result = race("Insert a million rows", contenders, bench.rounds)
-    sentence = f"An insert without the column and its index {result.verdict('the key alone')} one with them."
-    yield Answer("What does dropping `created_at` save?", sentence, [result])
-
-
-def single_rows(bench: Bench) -> Iterator[Answer]:
-    def per_row_us(generator: str, clients: int) -> float:
-        create_keyed(bench.db, generator)
-        options = ["--no-vacuum", "--protocol=prepared", "--time=1", f"--client={clients}", "--file=-"]
-        report = run(
-            bench.server.bindir / "pgbench", *options, bench.server.dsn(), input="INSERT INTO keyed (n) VALUES (1)"
-        )
-        return 1e6 / float(re.findall(r"tps = ([\d.]+)", report)[0])
-
-    for clients, who in [(1, "one client"), (4, "four clients")]:
-        generators = ["uuidv7()", "gen_random_uuid()", "timeflake()", *bench.generators]
-        contenders = {each: partial(per_row_us, each, clients) for each in generators}
-        result = race("Insert one row, with pgbench", contenders, bench.rounds, "µs")
-        sentence = f"An insert with `timeflake()` {result.verdict('timeflake()')} one with `uuidv7()`."
-        yield Answer(f"Does the generator matter for single rows, from {who}?", sentence, [result])
+    additions = {
+        "the key alone": "",
+        "with a guard": "SELECT timeflake_guard('keyed')",
+        "with an indexed time column": "ALTER TABLE keyed ADD created_at timestamptz DEFAULT clock_timestamp();"
+        "CREATE INDEX ON keyed (created_at)",
+    }
+    contenders = {name: partial(insert_with, sql) for name, sql in additions.items()}
+    result = race("Insert a million rows", contenders, bench.rounds * 2)
+    guard, column = (f"{result.ratio(name) - 1:.0%}" for name in list(additions)[1:])
+    sentence = f"A guard adds {guard} to a bulk insert, and a time column with its index {column}."
+    yield Answer("What do a guard and a `created_at` cost?", sentence, [result])
