@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.cluster.support import raises
+from tests.cluster.support import OLD, ROOT, raises
+from tests.cluster.test_docs import blocks
 
 EDGES = ["1970-01-01Z", "2000-01-01Z", "2025-06-01 12:00:00.123Z", "6429-10-17 02:45:55.328Z"]
 EDGES += ["10889-08-02 05:31:50.655Z"]
@@ -18,7 +19,8 @@ def test_they_equal_a_comparison_of_the_time(owner):
         EDGES,
         EXTREMES,
     )
-    pairs = """FROM instants, (SELECT timeflake_min(at) FROM instants UNION SELECT timeflake_max(at) FROM instants) i (id)
+    pairs = """FROM instants,
+                    (SELECT timeflake_min(at) FROM instants UNION SELECT timeflake_max(at) FROM instants) i (id)
                WHERE (id = timeflake_max('infinity') AND at > '10889-08-02 05:31:50.655Z') IS NOT TRUE"""
     outcomes = owner.rows(f"""SELECT DISTINCT timeflake_timestamp(id) >= at, timeflake_since(id, at),
                                               timeflake_before(id, at) {pairs} ORDER BY 1""")
@@ -50,3 +52,12 @@ def test_a_valid_uuid_for_a_given_time(owner):
     for time in ["1969-12-31Z", "infinity"]:
         with raises("22008", "out of range"):
             owner.run(f"SELECT timeflake_uuidv7_at('{time}')")
+
+
+def test_the_plain_editions_retention_deletes_nothing_while_uuidv4s_are_left(new_database):
+    db = new_database().install("portable")
+    (_, setup), (_, retention) = blocks(ROOT / "docs/portable.md")
+    db.run(f"{setup}; INSERT INTO events VALUES ('{OLD}'), ('0070{OLD[4:]}')")
+    assert db.rows(retention) == []
+    db.run("DELETE FROM events WHERE name IS NULL")
+    assert db.rows(retention) == [("old",)]

@@ -29,7 +29,7 @@ def test_examples(new_database, page, tmp_path):
     upload.parent.mkdir()
     upload.touch()
     if not blocks(page)[0][1].startswith("CREATE EXTENSION"):
-        db.install()
+        db.install("portable" if page.name == "portable.md" else "extension")
     env = {**os.environ, "PGHOST": str(db.server.home), "PGUSER": "postgres", "PGDATABASE": db.name}
     for language, code in blocks(page):
         if language == "sql":

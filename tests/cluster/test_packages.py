@@ -11,6 +11,7 @@ import pytest
 
 from tests.cluster.server import run
 from tests.cluster.support import RELEASES, ROOT, Database, clean_server, raises
+from tests.cluster.test_docs import blocks
 
 VERSION = tomllib.loads((ROOT / "Cargo.toml").read_text())["package"]["version"]
 FILES = {"timeflake.so", "timeflake.control", f"timeflake--{VERSION}.sql"}
@@ -54,9 +55,9 @@ def test_both_packages_work_on_a_clean_server(tmp_path):
             with raises("58P01" if db.major == 14 else "0A000"):
                 db.install()
             with installed(server.bindir, tmp_path / library / "timeflake.so", tmp_path / extension):
-                script = """BEGIN; CREATE EXTENSION timeflake; CREATE TABLE t (id uuid PRIMARY KEY DEFAULT timeflake());
-                            INSERT INTO t DEFAULT VALUES RETURNING length(timeflake_to_base62(id)); ROLLBACK"""
-                assert db.psql(script) == "22\n"
+                readme = "".join(code for _, code in blocks(tmp_path / "README.md"))
+                output = db.psql(f"BEGIN; {readme}; ROLLBACK")
+                assert "events_pkey" in output and output.endswith("users|10\nlinks|10\n")
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
