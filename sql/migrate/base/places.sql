@@ -64,7 +64,7 @@ CREATE FUNCTION _timeflake_reading(place _timeflake_place, seeks_files boolean) 
 DECLARE
   source text := format('(SELECT t.ctid AS address, t.%I AS value FROM ONLY %s t)',
                         place.column_name, place.stored_in);
-  printed CONSTANT text := 'CAST(t.value AS pg_catalog.text) v (printed), ';
+  printed CONSTANT text := 'LATERAL (SELECT t.value::pg_catalog.text OFFSET 0) v (printed), ';
 BEGIN
   -- A shard or a compressed chunk has no addresses of its own.
   IF @extschema@._timeflake_has_extension('citus'::name) OR @extschema@._timeflake_has_extension('timescaledb'::name) THEN

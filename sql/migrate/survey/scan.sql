@@ -55,7 +55,7 @@ END $$;
 CREATE FUNCTION _timeflake_tally(job _timeflake_job, places _timeflake_place[], far_versions integer)
   RETURNS TABLE (number integer, old_values bigint, own_values bigint, has_new_ids boolean,
                  names_files boolean, may_lack_times boolean, versions integer, has_failed boolean)
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET enable_mergejoin = off AS $$
 DECLARE
   ids_in_memory CONSTANT bigint := least(pg_size_bytes(current_setting('work_mem')) / 32, 10000000);
 BEGIN
