@@ -4,12 +4,13 @@
 //! Either way it ends in at least 12 digits in a row, which is what the scan looks for.
 
 use std::ops::Range;
+use uuid::Uuid;
 use wide::u8x16;
 
 const DIGITS: usize = 32;
-const GROUPS: [usize; 5] = [8, 4, 4, 4, 12];
-const LAST_GROUP: usize = GROUPS[4];
-const GROUPED_LENGTH: usize = DIGITS + 4;
+const SEPARATORS: [usize; 4] = [8, 13, 18, 23];
+const LAST_GROUP: usize = 12;
+const GROUPED_LENGTH: usize = DIGITS + SEPARATORS.len();
 /// A longer run of digits is taken for encoded data.
 const LONGEST_RUN: usize = 128;
 
@@ -101,12 +102,21 @@ fn next_run(text: &[u8], from: usize) -> Option<Range<usize>> {
         let starts = [1, 2, 4, 4].iter().fold(digits, |starts, shift| starts & starts >> shift);
         if starts != 0 {
             let start = block + starts.trailing_zeros() as usize - 16;
-            let length = text[start..].iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
-            return Some(start..start + length);
+            return Some(start..end_of_run(text, start));
         }
         earlier = digits >> 16;
     }
     None
+}
+
+fn end_of_run(text: &[u8], mut end: usize) -> usize {
+    loop {
+        let digits = digit_mask(&text[end..]).trailing_ones() as usize;
+        end += digits;
+        if digits < 16 {
+            return end;
+        }
+    }
 }
 
 /// Other digits may touch an id, as after the URL escape for a slash, so each window of a short run
@@ -117,28 +127,41 @@ fn has_windows(run: &[u8]) -> bool {
             && run.iter().filter(|&&digit| digit != run[9]).count() >= 16
 }
 
+/// For a spelling whose last group is known to be digits.
 fn is_grouped(spelling: &[u8]) -> bool {
-    let separator = spelling[GROUPS[0]];
-    let groups = || spelling.split(|&byte| byte == separator);
+    let digits = digit_mask(spelling) | digit_mask(&spelling[16..]) << 16;
+    let separator = spelling[SEPARATORS[0]];
     matches!(separator, b'-' | b'_')
-        && groups().map(<[u8]>::len).eq(GROUPS)
-        && groups().flatten().all(u8::is_ascii_hexdigit)
+        && SEPARATORS.iter().all(|&at| spelling[at] == separator)
+        && digits.count_zeros() as usize == SEPARATORS.len()
 }
 
 /// The id that the digits of a spelling make up.
 pub fn read(spelling: &[u8]) -> u128 {
-    let digits = spelling.iter().filter_map(|&byte| char::from(byte).to_digit(16));
-    digits.fold(0, |id, digit| id << 4 | u128::from(digit))
+    let id = match <[u8; GROUPED_LENGTH]>::try_from(spelling) {
+        Ok(mut grouped) => {
+            SEPARATORS.iter().for_each(|&at| grouped[at] = b'-');
+            Uuid::try_parse_ascii(&grouped)
+        }
+        Err(_) => Uuid::try_parse_ascii(spelling),
+    };
+    id.expect("the scan has checked every character").as_u128()
 }
 
 /// Writes an id over a spelling, in its manner. Mixed case becomes lower case.
 fn respell(spelling: &mut [u8], id: u128) {
-    let is_upper =
-        spelling.iter().any(u8::is_ascii_uppercase) && !spelling.iter().any(u8::is_ascii_lowercase);
-    let alphabet = if is_upper { b"0123456789ABCDEF" } else { b"0123456789abcdef" };
-    let digits = spelling.iter_mut().rev().filter(|byte| byte.is_ascii_hexdigit());
-    for (place, digit) in digits.enumerate() {
-        *digit = alphabet[(id >> (4 * place) & 0xf) as usize];
+    // Random digits would make a branch for each a wrong guess.
+    let has = |test: fn(&u8) -> bool| spelling.iter().fold(false, |found, byte| found | test(byte));
+    let is_upper = has(u8::is_ascii_uppercase) && !has(u8::is_ascii_lowercase);
+    let (id, separator) = (Uuid::from_u128(id), spelling[SEPARATORS[0]]);
+    if spelling.len() == DIGITS {
+        id.simple().encode_lower(spelling);
+    } else {
+        id.hyphenated().encode_lower(spelling);
+        SEPARATORS.iter().for_each(|&at| spelling[at] = separator);
+    }
+    if is_upper {
+        spelling.make_ascii_uppercase();
     }
 }
 
