@@ -190,6 +190,23 @@ BEGIN
                       getdatabaseencoding());
 END $$;
 
+-- A few ids in the usual spelling need no search. NULL if the value could hold any other.
+CREATE FUNCTION _timeflake_replace_usual_ids(value text, old_ids uuid[], new_ids uuid[]) RETURNS text
+  LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  replaced text COLLATE "C" := value;
+  rest text COLLATE "C" := value;
+  old_id text;
+BEGIN
+  FOR place IN 1 .. cardinality(old_ids) LOOP
+    old_id := old_ids[place];
+    replaced := replace(replaced, old_id, new_ids[place]::text);
+    rest := replace(rest, old_id, '#');
+  END LOOP;
+  -- An id that follows digits may overlap another.
+  RETURN CASE WHEN rest !~ '[0-9A-Fa-f]{4}(#|[0-9A-Fa-f]{8})' THEN replaced END;
+END $$;
+
 CREATE FUNCTION _timeflake_replace_ids(value text, old_ids uuid[], new_ids uuid[]) RETURNS text
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -198,7 +215,14 @@ DECLARE
   versions integer := 0;
   id uuid;
   by_old_id jsonb;
+  replaced text;
 BEGIN
+  IF cardinality(old_ids) <= 16 AND octet_length(value) <= 1048576 AND NOT old_ids && new_ids THEN
+    replaced := @extschema@._timeflake_replace_usual_ids(value, old_ids, new_ids);
+    IF replaced IS NOT NULL THEN
+      RETURN replaced;
+    END IF;
+  END IF;
   FOREACH id IN ARRAY old_ids LOOP
     versions := versions | (1 << (get_byte(uuid_send(id), 6) >> 4));
   END LOOP;
