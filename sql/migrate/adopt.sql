@@ -84,7 +84,8 @@ BEGIN
 END $$;
 
 -- How a key's new ids are to be written: as its default does, or else as its rows do.
-CREATE FUNCTION _timeflake_adopted_spelling(key _timeflake_key, search_path text) RETURNS text
+CREATE FUNCTION _timeflake_adopted_spelling(key _timeflake_key, search_path text)
+  RETURNS _timeflake_spelling
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   query CONSTANT text := format(
@@ -113,7 +114,7 @@ BEGIN
                        key.relation, key.column_name),
       HINT = 'If it is to get UUIDs all the same, use ALTER TABLE ... SET DEFAULT.';
   END IF;
-  RETURN @extschema@._timeflake_spelling(coalesce(length(sample), longest, 36) >= 36, sample <> lower(sample));
+  RETURN (coalesce(length(sample), longest, 36) >= 36, sample <> lower(sample));
 END $$;
 
 -- What an adopt is to do and to say. It lets go of its locks, which could hold up others.
@@ -133,7 +134,7 @@ BEGIN
     PERFORM @extschema@._timeflake_refuse(ARRAY(SELECT @extschema@._timeflake_even_range_blockers(job)));
     PERFORM @extschema@._timeflake_refuse(ARRAY(SELECT @extschema@._timeflake_future_blockers(job, job.changing)));
     statement := format('ALTER TABLE %s ALTER %I SET DEFAULT %s', key.relation, key.column_name,
-                        format(job.spelling, @extschema@._timeflake_call(job.generator)));
+                        @extschema@._timeflake_call(job.generator, job.spelling));
   END IF;
   RAISE SQLSTATE 'TFEND';
 EXCEPTION WHEN SQLSTATE 'TFEND' THEN

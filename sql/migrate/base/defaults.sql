@@ -40,26 +40,17 @@ BEGIN
   RETURN expression;
 END $$;
 
--- A template for format(), which writes a uuid as text.
-CREATE FUNCTION _timeflake_spelling(has_hyphens boolean, is_upper boolean) RETURNS text
-  LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-  RETURN format(CASE WHEN is_upper THEN 'pg_catalog.upper(%s)' ELSE '%s' END,
-                CASE WHEN has_hyphens THEN '%s::pg_catalog.text'
-                     ELSE 'pg_catalog.replace(%s::pg_catalog.text, ''-'', '''')' END);
-END $$;
-
--- The same for the way in which a column's default does it.
-CREATE FUNCTION _timeflake_default_spelling(relation regclass, column_name name) RETURNS text
+-- NULL for a column of type uuid.
+CREATE FUNCTION _timeflake_default_spelling(relation regclass, column_name name)
+  RETURNS _timeflake_spelling
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   expression CONSTANT text := coalesce(@extschema@._timeflake_default(relation, column_name), '');
 BEGIN
   IF NOT @extschema@._timeflake_is_text_column(relation, column_name) THEN
-    RETURN '%s';
+    RETURN NULL;
   END IF;
-  RETURN @extschema@._timeflake_spelling(expression !~ '''(-|hex)''',
-                                         substring(expression FROM '(upper|lower)[(]') = 'upper');
+  RETURN (expression !~ '''(-|hex)''', substring(expression FROM '(upper|lower)[(]') = 'upper');
 END $$;
 
 -- The name, without its schema, of the function that a default calls with no arguments.
@@ -95,10 +86,17 @@ BEGIN
   RETURN 'fixed';
 END $$;
 
--- A call of a generator, under any search_path.
-CREATE FUNCTION _timeflake_call(generator regprocedure) RETURNS text
+-- A call of a generator in a spelling, under any search_path.
+CREATE FUNCTION _timeflake_call(generator regprocedure, spelling _timeflake_spelling) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  expression text := (SELECT format('%s.%I()', p.pronamespace::regnamespace, p.proname)
+                      FROM pg_proc p WHERE p.oid = generator);
 BEGIN
-  RETURN (SELECT format('%s.%I()', p.pronamespace::regnamespace, p.proname)
-          FROM pg_proc p WHERE p.oid = generator);
+  IF spelling.has_hyphens THEN
+    expression := expression || '::pg_catalog.text';
+  ELSIF NOT spelling.has_hyphens THEN
+    expression := format('pg_catalog.replace(%s::pg_catalog.text, %L, %L)', expression, '-', '');
+  END IF;
+  RETURN CASE WHEN spelling.is_upper THEN format('pg_catalog.upper(%s)', expression) ELSE expression END;
 END $$;

@@ -46,6 +46,9 @@ CREATE TYPE _timeflake_sighting AS (
   obstacle text
 );
 
+-- How a text column writes a uuid.
+CREATE TYPE _timeflake_spelling AS (has_hyphens boolean, is_upper boolean);
+
 -- A row of a sheet, as it was typed.
 CREATE TYPE _timeflake_entry AS (kind text, relation text, column_name text, time_column text);
 
@@ -74,7 +77,7 @@ CREATE TYPE _timeflake_job AS (
   -- What _timeflake_scope finds.
   generator regprocedure,
   -- How an adopt writes its ids, where the key's default does not tell.
-  spelling text,
+  spelling _timeflake_spelling,
   changing _timeflake_column[],
   tables oid[],
   existing_map regclass,

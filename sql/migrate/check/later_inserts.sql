@@ -51,14 +51,15 @@ BEGIN
                                'FROM (SELECT DISTINCT %4$s FROM (%1$s) t) different'
                         END,
                         @extschema@._timeflake_future_copies(
-                          r.relation, c.column_name, format(spelling, @extschema@._timeflake_call(generator)), needed),
+                          r.relation, c.column_name, @extschema@._timeflake_call(generator, way.spelling), needed),
                         coalesce(pg_get_partition_constraintdef(r.relation), 'true'),
                         r.condition, r.unique_key)
                FROM unnest(ARRAY[job.generator, 'gen_random_uuid()'::regprocedure]) AS generator)
   FROM rules r
   JOIN unnest(job.changing) AS c ON c.relation = r.relation AND c.column_name = ANY (r.inputs)
   JOIN pg_class own ON own.oid = r.relation
-  CROSS JOIN coalesce(job.spelling, @extschema@._timeflake_default_spelling(c.relation, c.column_name)) AS spelling
+  CROSS JOIN LATERAL (
+    SELECT coalesce(job.spelling, @extschema@._timeflake_default_spelling(c.relation, c.column_name))) AS way (spelling)
   CROSS JOIN array_cat(r.columns, ARRAY(
     SELECT k.column_name FROM partition_keys k
     WHERE k.relation IN (SELECT pg_partition_ancestors(r.relation)))) AS needed

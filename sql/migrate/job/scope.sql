@@ -131,8 +131,8 @@ BEGIN
            WHEN 'timeflake'
              THEN regexp_replace(@extschema@._timeflake_default(member::regclass, k.column_name),
                                  '[(][)]', '_uuidv7()')
-           ELSE format(@extschema@._timeflake_default_spelling(member::regclass, k.column_name),
-                       @extschema@._timeflake_call(job.generator))
+           ELSE @extschema@._timeflake_call(
+             job.generator, @extschema@._timeflake_default_spelling(member::regclass, k.column_name))
          END
   FROM unnest(job.keys) AS k
   CROSS JOIN unnest(@extschema@._timeflake_family(k.relation::oid)) AS member
