@@ -19,7 +19,7 @@ def test_every_file_is_installed_in_the_order_of_its_folder():
 def test_a_file_calls_only_those_above_it_and_every_internal_is_used():
     scanner = "".join((ROOT / f"sql/scanner/{name}.sql").read_text() for name in ["pieces", "extension"])
     defined = {"_timeflake_schema", *re.findall(r"CREATE FUNCTION (_\w+)", scanner)}
-    used = {"_timeflake_close_maps"}
+    used = {"_timeflake_close_maps", "_timeflake_ids_in_text"}
     for path in SOURCES:
         text = path.read_text()
         defined |= set(re.findall(r"CREATE (?:FUNCTION|TYPE) (_\w+)", text))
