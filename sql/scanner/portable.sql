@@ -26,7 +26,8 @@ CREATE FUNCTION _timeflake_is_hyphenated(word text) RETURNS boolean
 CREATE FUNCTION _timeflake_has_windows(run text) RETURNS boolean
   IMMUTABLE PARALLEL SAFE
   RETURN octet_length(run) = 32
-         OR octet_length(run) BETWEEN 32 AND 128 AND octet_length(replace(run, substr(run, 10, 1), '')) >= 16;
+         OR octet_length(run) > 32 AND octet_length(run) <= 128
+            AND octet_length(replace(run, substr(run, 10, 1), '')) >= 16;
 
 -- Splitting the run at each digit of a version finds the windows without a look at the others.
 CREATE FUNCTION _timeflake_windows(run text, versions integer) RETURNS SETOF text
