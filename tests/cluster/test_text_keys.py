@@ -19,6 +19,7 @@ SPELLINGS = [
     ("text", "upper(encode(uuid_send(gen_random_uuid()), 'hex'))", VERSION_7.replace("}-", "}").upper()),
 ]
 OTHER_DEFAULTS = ["'user_' || gen_random_uuid()", "md5(gen_random_uuid()::text)", "gen_random_uuid()::varchar(20)"]
+OTHER_DEFAULTS += ["uuid_generate_v1()"]
 
 
 def ids(db):
@@ -75,7 +76,19 @@ def test_an_id_of_another_version_stays_wherever_it_decodes_to(owner):
     early = "00a" + NAME_BASED[3:]
     owner.run(TABLE.format("text") + f"; INSERT INTO t VALUES ('{early}', DEFAULT), ('{OLD}', DEFAULT)")
     owner.run(f"INSERT INTO t VALUES ('00b{NAME_BASED[3:]}', NULL)")
-    assert rekey(owner, "timeflake_rekey('t', 'created_at', fallback_time => '2020-01-01Z')") == {"t": 1}
+    assert rekey(owner, "timeflake_rekey('t', 'created_at', fallback_time => '1971-01-01Z')") == {"t": 1}
+
+
+def test_a_key_that_has_become_mostly_the_applications_ids(owner):
+    owner.run(TABLE.format("text") + f"; INSERT INTO t VALUES ('{OLD}'); {SHEET}; SELECT {ALL}")
+    for expected in [{"t.id": ("key", 0)}, {"t.id": ("holder", 0)}]:
+        owner.run("INSERT INTO t VALUES (timeflake_uuidv7())")
+        assert survey(owner) == expected
+
+
+def test_a_name_based_id_is_no_reason_to_skip_a_text_key(owner):
+    owner.run(TABLE.format("text") + f"; INSERT INTO t VALUES ('00{OLD[2:]}'), ('{NAME_BASED}')")
+    assert survey(owner) == {"t.id": ("key", 0.5)}
 
 
 def test_an_old_id_inside_a_keys_other_value_follows(owner):
@@ -101,6 +114,7 @@ def test_a_default_of_uuidv4s_keeps_its_spelling(owner, step):
 
 @pytest.mark.parametrize("default", OTHER_DEFAULTS)
 def test_any_other_default_stays(owner, default):
+    owner.run("CREATE FUNCTION uuid_generate_v1() RETURNS uuid RETURN gen_random_uuid()")
     owner.run(TABLE.format(f"text DEFAULT {default}") + f"; INSERT INTO t VALUES ('{OLD}'); {SHEET}")
     before = owner.value(DEFAULT)
     assert owner.rows("SELECT FROM timeflake_candidates()") == []

@@ -113,11 +113,15 @@ DECLARE
   unread_maps regclass[];
 BEGIN
   proposals := ARRAY(SELECT @extschema@._timeflake_find_keys(job, tables));
-  job.keys := ARRAY(SELECT p.key FROM unnest(proposals) AS p WHERE p.reason_to_stay IS NULL);
+  -- A map outlasts its key, which may be text that has since filled with other values.
+  job.keys := ARRAY(SELECT (c.relation, c.column_name, NULL)::@extschema@._timeflake_key
+                    FROM @extschema@._timeflake_primary_key_columns(tables) AS c
+                    WHERE @extschema@._timeflake_can_be_key(c.base_type));
   SELECT coalesce(array_agg(map) FILTER (WHERE is_readable), '{}'),
          array_agg(map) FILTER (WHERE NOT is_readable)
   INTO job.other_maps, unread_maps
   FROM @extschema@._timeflake_trusted_maps(job) AS map, @extschema@._timeflake_can_read_now(map) AS is_readable;
+  job.keys := ARRAY(SELECT p.key FROM unnest(proposals) AS p WHERE p.reason_to_stay IS NULL);
   job.sightings := @extschema@._timeflake_scan(
     job,
     ARRAY(SELECT @extschema@._timeflake_places(tables) UNION ALL SELECT @extschema@._timeflake_large_object_place()),
