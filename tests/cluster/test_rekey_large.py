@@ -5,7 +5,7 @@ import re
 import psycopg
 import pytest
 
-from tests.cluster.support import KEYED, as_superuser, findings, rekey
+from tests.cluster.support import KEYED, as_superuser, findings, raises, rekey
 
 LARGE = f"""CREATE TABLE t ({KEYED}, n int NOT NULL, note text DEFAULT repeat('x', 100));
             INSERT INTO t (id, n) SELECT md5(n::text)::uuid, n FROM generate_series(1, 8000) n"""
@@ -44,6 +44,37 @@ def test_an_index_stays_in_its_tablespace(owner):
     owner.run(f"SET ROLE shop_owner; ALTER INDEX away SET TABLESPACE {space}; SET default_tablespace = {space}")
     assert rebuilt_by_a_rekey(owner) == {"t_pkey", "away"}
 
+    as_superuser(owner, f"RESET default_tablespace; ALTER TABLESPACE {space} OWNER TO postgres")
+    owner.run("DROP TABLE t_timeflake_map; UPDATE t SET id = md5(n::text)::uuid")
+    assert rebuilt_by_a_rekey(owner) == {"t_pkey"}
+
+
+def test_an_invalid_index_stays_as_it_is(owner):
+    owner.run(LARGE)
+    with raises("23505"):
+        owner.run("CREATE UNIQUE INDEX CONCURRENTLY ON t (note)")
+    assert rebuilt_by_a_rekey(owner) == {"t_pkey"}
+
+
+def test_the_indexes_of_partitions_stay(owner):
+    owner.run(f"""{LARGE}; CREATE TABLE uses (id uuid PRIMARY KEY REFERENCES t) PARTITION BY RANGE (id);
+                  CREATE TABLE part PARTITION OF uses DEFAULT; ALTER TABLE uses ADD note text;
+                  INSERT INTO uses SELECT id, note FROM t; CREATE INDEX ON uses (note)""")
+    assert rebuilt_by_a_rekey(owner) == {"t_pkey"}
+
+
+def test_a_slot_keeps_the_replica_identity_in_place(owner):
+    owner.run(f"{LARGE}; CREATE INDEX ON t (n); RESET ROLE")
+    owner.run("SELECT pg_create_logical_replication_slot(current_database(), 'pgoutput', temporary => true)")
+    owner.run("SET ROLE shop_owner")
+    assert rebuilt_by_a_rekey(owner) == {"t_n_idx"}
+    as_superuser(owner, "SELECT pg_drop_replication_slot(current_database())")
+
+
+def test_a_table_with_room_to_update_in_place(owner):
+    owner.run(LARGE.replace(");\n", ") WITH (fillfactor = 40);\n", 1))
+    assert rebuilt_by_a_rekey(owner) == {"t_pkey"}
+
 
 @pytest.mark.parametrize(
     ("sql", "rebuilt"),
@@ -55,9 +86,10 @@ def test_an_index_stays_in_its_tablespace(owner):
         ("ALTER TABLE t ADD UNIQUE (n); CREATE TABLE child (n int REFERENCES t (n))", {"t_pkey"}),
         ("CREATE VIEW grouped AS SELECT id, n FROM t GROUP BY id", set()),
         ("CREATE UNIQUE INDEX ON t (id)", set()),
+        ("ALTER INDEX t_pkey DEPENDS ON EXTENSION plpgsql", set()),
         ("UPDATE t SET id = timeflake(at) WHERE n > 100", set()),
     ],
-    ids=["expression", "partial", "deferrable", "exclusion", "referenced", "view", "twin", "few old rows"],
+    ids=["expression", "partial", "deferrable", "exclusion", "referenced", "view", "twin", "extension", "few old"],
 )
 def test_an_index_that_is_left_in_place(owner, sql, rebuilt):
     owner.run(f"{LARGE}; {sql}")

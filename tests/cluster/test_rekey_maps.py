@@ -2,7 +2,20 @@
 
 import pytest
 
-from tests.cluster.support import ALL, KEYED, SHEET, UNDO, as_superuser, assert_blocked, findings, raises, rekey, survey
+from tests.cluster.support import (
+    ALL,
+    DATED,
+    KEYED,
+    OLD,
+    SHEET,
+    UNDO,
+    as_superuser,
+    assert_blocked,
+    findings,
+    raises,
+    rekey,
+    survey,
+)
 
 RIGHTS = """SELECT ARRAY(SELECT name FROM unnest('{SELECT,INSERT,UPDATE,DELETE,TRUNCATE,TRIGGER}'::text[]) AS name
                          WHERE has_table_privilege(%s, 't_timeflake_map', name))"""
@@ -119,3 +132,10 @@ def test_a_map_that_cannot_be_read_draws_a_warning(twins):
     as_superuser(twins, "SELECT timeflake_rekey('t', 'at', extra_columns => '{cards.id}')")
     assert survey(twins)["t_timeflake_map"] == ("skip", 1)
     assert "Maps that you may not read: 1" in str(findings(twins, "warning", "timeflake_rekey('cards', 'at')"))
+
+
+def test_an_undo_warns_of_the_empty_map_and_needs_to_own_it(owner):
+    owner.run(f"CREATE TABLE t ({DATED}); INSERT INTO t VALUES ('{OLD}'); {SHEET}; SELECT {ALL}")
+    assert "empties the map" in str(findings(owner, "warning", UNDO))
+    as_superuser(owner, "ALTER TABLE timeflake_map OWNER TO postgres; GRANT SELECT ON timeflake_map TO shop_owner")
+    assert_blocked(owner, "42501", "must be owner", "timeflake_map", call=UNDO)

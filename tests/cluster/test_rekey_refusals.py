@@ -16,6 +16,13 @@ BLOCKERS = {
            CREATE TABLE links (slug text REFERENCES t (slug) ON UPDATE SET NULL)""",
         CALL, "55000", "links_slug_fkey",
     ),
+    "reference of a sealed type": (
+        """CREATE TYPE wrapped AS (id uuid);
+           CREATE FUNCTION unwrap(wrapped) RETURNS uuid IMMUTABLE RETURN $1.id;
+           CREATE CAST (wrapped AS uuid) WITH FUNCTION unwrap AS IMPLICIT;
+           CREATE TABLE links (id wrapped REFERENCES t)""",
+        CALL, "42804", "public.links.id follows a foreign key",
+    ),
     "reference to a partition": (
         """CREATE TABLE parted (id uuid REFERENCES t, n int) PARTITION BY HASH (id);
            CREATE TABLE p0 PARTITION OF parted (UNIQUE (n)) FOR VALUES WITH (MODULUS 2, REMAINDER 0);

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.cluster.server import Server
-from tests.cluster.support import ALL, DATED, OLD, SHEET, UNDO, Database, assert_blocked, rekey, wait_until
+from tests.cluster.support import ALL, DATED, OLD, SHEET, UNDO, Database, assert_blocked, findings, rekey, wait_until
 
 TABLES = f"""CREATE TABLE t ({DATED}); CREATE TABLE ping (n serial PRIMARY KEY);
              CREATE TABLE uses (id uuid, n int, PRIMARY KEY (id, n))"""
@@ -59,6 +59,7 @@ def pair(quick_server, edition):
 
 def test_a_publication_of_all_tables_sends_neither_the_sheet_nor_the_map(pair):
     pair.publish("ALL TABLES")
+    assert "sends none of its rows" in str(findings(pair.source, "warning", ALL))
     for call in [ALL, UNDO, ALL]:
         assert rekey(pair.source, call) == {"t": 2, "uses": 20}
         pair.assert_alike()
