@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.cluster.support import ALL, DATED, SHEET, UNDO, as_superuser, assert_blocked, findings, raises, rekey
+from tests.cluster.support import ALL, DATED, OLD, SHEET, UNDO, as_superuser, assert_blocked, findings, raises, rekey
 
 TRIGGER = """CREATE FUNCTION capture() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RETURN NULL; END $$;
              CREATE TRIGGER copy AFTER {} ON t FOR EACH ROW EXECUTE FUNCTION capture();
@@ -118,3 +118,20 @@ def test_a_strangers_sheet(keyed):
     keyed.ensure_role("stranger")
     as_superuser(keyed, "ALTER TABLE sheet OWNER TO stranger; GRANT SELECT ON sheet TO shop_owner")
     assert_blocked(keyed, "42501", "belongs to stranger", call=ALL)
+
+
+def test_a_sheet_of_a_role_that_owns_no_key(owner):
+    owner.ensure_role("stranger")
+    owner.run(f"CREATE TABLE t ({DATED}); INSERT INTO t DEFAULT VALUES; {SHEET}")
+    as_superuser(owner, "ALTER TABLE sheet OWNER TO stranger; GRANT SELECT ON sheet TO shop_owner")
+    assert_blocked(owner, "42501", "belongs to stranger", call=ALL)
+    owner.run("CREATE TABLE own_sheet AS TABLE sheet")
+    assert rekey(owner, "timeflake_rekey_all('own_sheet')") == {"t": 1}
+
+
+def test_warnings_of_a_secret_and_of_a_generated_column(owner):
+    owner.run(f"""CREATE TABLE t (token uuid PRIMARY KEY, at timestamptz,
+                                  slug text GENERATED ALWAYS AS (right(token::text, 6)) STORED);
+                  INSERT INTO t VALUES ('{OLD}', '2024-01-01Z')""")
+    warnings = str(findings(owner, "warning"))
+    assert "public.t.token says that it is a secret" in warnings and "Generated column public.t.slug" in warnings

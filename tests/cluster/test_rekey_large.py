@@ -89,7 +89,7 @@ def test_a_table_with_room_to_update_in_place(owner):
         ("ALTER INDEX t_pkey DEPENDS ON EXTENSION plpgsql", set()),
         ("UPDATE t SET id = timeflake(at) WHERE n > 100", set()),
     ],
-    ids=["expression", "partial", "deferrable", "exclusion", "referenced", "view", "twin", "extension", "few old"],
+    ids=["expression", "partial", "deferrable", "exclusion", "referenced", "view", "twin", "depends", "few old"],
 )
 def test_an_index_that_is_left_in_place(owner, sql, rebuilt):
     owner.run(f"{LARGE}; {sql}")
