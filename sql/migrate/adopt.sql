@@ -8,7 +8,8 @@ DECLARE
   -- The minute allows for ids from a machine whose clock is a little ahead.
   future CONSTANT text := format(
     'SELECT 1 FROM (%s) k WHERE may_change AND id OPERATOR(pg_catalog.>) %L::pg_catalog.uuid',
-    @extschema@._timeflake_key_query(key, NULL::text), @extschema@.timeflake_max(clock_timestamp() + interval '1 minute'));
+    @extschema@._timeflake_key_query(key, NULL::text),
+    @extschema@.timeflake_max(clock_timestamp() + interval '1 minute'));
   count_them CONSTANT text := format(
     'SELECT pg_catalog.count(*) FROM (%s LIMIT %s) future', future, exact_up_to + 1);
   estimate_them CONSTANT text := 'EXPLAIN (FORMAT JSON) ' || future;
@@ -108,7 +109,8 @@ BEGIN
   EXECUTE query INTO sample;
   SET LOCAL search_path = pg_catalog, pg_temp;
 
-  IF kind IS NOT NULL OR longest < 32 OR sample IS NOT NULL AND @extschema@._timeflake_whole_id(sample) IS NULL THEN
+  IF kind IS NOT NULL OR longest < 32
+     OR sample IS NOT NULL AND @extschema@._timeflake_whole_id(sample) IS NULL THEN
     RAISE datatype_mismatch USING
       MESSAGE = format('%s.%I is text whose default, length or values are not those of a UUID',
                        key.relation, key.column_name),
@@ -128,7 +130,8 @@ BEGIN
   is_from_application := @extschema@._timeflake_is_from_application(job);
   IF is_named OR EXISTS (
        SELECT FROM unnest(job.changing) AS c
-       WHERE (@extschema@._timeflake_default_kind(c.relation, c.column_name) IN ('uuidv7', 'timeflake')) IS NOT TRUE)
+       WHERE (@extschema@._timeflake_default_kind(c.relation, c.column_name)
+                IN ('uuidv7', 'timeflake')) IS NOT TRUE)
   THEN
     job.spelling := @extschema@._timeflake_adopted_spelling(key, job.search_path);
     PERFORM @extschema@._timeflake_refuse(ARRAY(SELECT @extschema@._timeflake_even_range_blockers(job)));

@@ -28,7 +28,8 @@ BEGIN
   IF TG_OP = 'DELETE' THEN
     PERFORM set_config(last_deleted, id::text, true);
     RETURN NULL;
-  ELSIF current_setting(last_deleted, true) = id::text OR id_time <= clock_timestamp() + interval '24 hours' THEN
+  ELSIF current_setting(last_deleted, true) = id::text
+     OR id_time <= clock_timestamp() + interval '24 hours' THEN
     RETURN NULL;
   END IF;
 
@@ -87,7 +88,8 @@ BEGIN
   ) || ARRAY(
     SELECT format('CREATE TRIGGER %I AFTER %s ON %s FOR EACH ROW WHEN (%s) EXECUTE FUNCTION %s(%L)',
                   concat(events.prefix, key.column_name)::name, events.event, c.oid::regclass,
-                  @extschema@._timeflake_guard_condition(key, events.row_name), trigger_function::regproc, action)
+                  @extschema@._timeflake_guard_condition(key, events.row_name),
+                  trigger_function::regproc, action)
     FROM pg_class c
     JOIN (VALUES ('INSERT', 'NEW', 'timeflake_guard_'),
                  ('DELETE', 'OLD', 'timeflake_moves_')) AS events (event, row_name, prefix)

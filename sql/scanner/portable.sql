@@ -88,7 +88,9 @@ CREATE FUNCTION _timeflake_ids_in_bytes(value bytea, versions integer) RETURNS S
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  SELECT id FROM @extschema@._timeflake_pieces(value) AS piece, @extschema@._timeflake_ids_in_piece(piece, versions) AS id;
+  SELECT id
+  FROM @extschema@._timeflake_pieces(value) AS piece,
+       @extschema@._timeflake_ids_in_piece(piece, versions) AS id;
 END $$;
 
 CREATE FUNCTION _timeflake_ids_in(value text, versions integer) RETURNS SETOF uuid

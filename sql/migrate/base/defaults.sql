@@ -66,7 +66,8 @@ CREATE FUNCTION _timeflake_default_kind(relation regclass, column_name name) RET
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   expression CONSTANT text := @extschema@._timeflake_default(relation, column_name);
-  generator CONSTANT text := @extschema@._timeflake_generator_name(@extschema@._timeflake_unspelled(expression));
+  generator CONSTANT text :=
+    @extschema@._timeflake_generator_name(@extschema@._timeflake_unspelled(expression));
 BEGIN
   IF expression IS NULL THEN
     RETURN NULL;

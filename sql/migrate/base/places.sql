@@ -67,7 +67,8 @@ DECLARE
   printed CONSTANT text := 'LATERAL (SELECT t.value::pg_catalog.text OFFSET 0) v (printed), ';
 BEGIN
   -- A shard or a compressed chunk has no addresses of its own.
-  IF @extschema@._timeflake_has_extension('citus'::name) OR @extschema@._timeflake_has_extension('timescaledb'::name) THEN
+  IF @extschema@._timeflake_has_extension('citus'::name)
+     OR @extschema@._timeflake_has_extension('timescaledb'::name) THEN
     source := format('(SELECT %I._timeflake_address(pg_catalog.row_number() OVER ()) AS address, '
                      't.%I AS value FROM ONLY %s t)',
                      @extschema@._timeflake_schema(), place.column_name, place.stored_in);

@@ -28,7 +28,8 @@ CREATE FUNCTION _timeflake_future_trials(job _timeflake_job, defaulted _timeflak
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
   SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3 AS $$
 DECLARE
-  key_values CONSTANT @extschema@._timeflake_column[] := @extschema@._timeflake_followers(@extschema@._timeflake_key_columns(job));
+  key_values CONSTANT @extschema@._timeflake_column[] :=
+    @extschema@._timeflake_followers(@extschema@._timeflake_key_columns(job));
 BEGIN
   RETURN QUERY
   WITH rules AS MATERIALIZED (
@@ -51,7 +52,8 @@ BEGIN
                                'FROM (SELECT DISTINCT %4$s FROM (%1$s) t) different'
                         END,
                         @extschema@._timeflake_future_copies(
-                          r.relation, c.column_name, @extschema@._timeflake_call(generator, way.spelling), needed),
+                          r.relation, c.column_name,
+                          @extschema@._timeflake_call(generator, way.spelling), needed),
                         coalesce(pg_get_partition_constraintdef(r.relation), 'true'),
                         r.condition, r.unique_key)
                FROM unnest(ARRAY[job.generator, 'gen_random_uuid()'::regprocedure]) AS generator)
@@ -59,7 +61,8 @@ BEGIN
   JOIN unnest(job.changing) AS c ON c.relation = r.relation AND c.column_name = ANY (r.inputs)
   JOIN pg_class own ON own.oid = r.relation
   CROSS JOIN LATERAL (
-    SELECT coalesce(job.spelling, @extschema@._timeflake_default_spelling(c.relation, c.column_name))) AS way (spelling)
+    SELECT coalesce(job.spelling, @extschema@._timeflake_default_spelling(c.relation, c.column_name)))
+    AS way (spelling)
   CROSS JOIN array_cat(r.columns, ARRAY(
     SELECT k.column_name FROM partition_keys k
     WHERE k.relation IN (SELECT pg_partition_ancestors(r.relation)))) AS needed

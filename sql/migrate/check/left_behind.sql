@@ -105,7 +105,8 @@ DECLARE
     UNION
     SELECT @extschema@._timeflake_label(c.relation, c.column_name) FROM unnest(job.undecided) AS c
     UNION
-    SELECT @extschema@._timeflake_label(k.relation, k.column_name) FROM @extschema@._timeflake_forgotten_keys(job) AS k
+    SELECT @extschema@._timeflake_label(k.relation, k.column_name)
+    FROM @extschema@._timeflake_forgotten_keys(job) AS k
     ORDER BY 1);
   unread CONSTANT bigint := (SELECT count(*) FROM @extschema@._timeflake_unread(job.sightings));
 BEGIN

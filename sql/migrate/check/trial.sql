@@ -50,7 +50,8 @@ BEGIN
     FROM unnest(places) WITH ORDINALITY AS p
     WHERE p.type_class = 'string'
        OR p.ordinality IN (SELECT DISTINCT h.place_number
-                           FROM @extschema@._timeflake_held_ids(job, places, @extschema@._timeflake_all_versions()) AS h
+                           FROM @extschema@._timeflake_held_ids(job, places,
+                             @extschema@._timeflake_all_versions()) AS h
                            JOIN @extschema@._timeflake_all_pairs(job) AS pair ON pair.new_id = h.id)));
 END $$;
 

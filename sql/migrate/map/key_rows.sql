@@ -121,9 +121,11 @@ BEGIN
     key_number := key_number + 1;
     CONTINUE WHEN job.undo
                OR @extschema@._timeflake_family_obstacle(key.relation::oid, job.owners) IS NOT NULL;
-    query := format(template, @extschema@._timeflake_schema(), @extschema@._timeflake_key_query(key, job.time_zone));
+    query := format(template, @extschema@._timeflake_schema(),
+                    @extschema@._timeflake_key_query(key, job.time_zone));
     is_larger := wanted IS NOT NULL
-                 AND coalesce(@extschema@._timeflake_estimated_rows(key.relation::oid), 1000) > cardinality(wanted);
+                 AND coalesce(@extschema@._timeflake_estimated_rows(key.relation::oid), 1000)
+                       > cardinality(wanted);
     BEGIN
       PERFORM set_config('search_path', job.search_path, true);
       RETURN QUERY EXECUTE query USING key_number, job.fallback_time, CASE WHEN is_larger THEN wanted END;

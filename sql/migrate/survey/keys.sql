@@ -39,7 +39,8 @@ BEGIN
     SELECT k.ordinality AS key_number, k.relation, k.column_name, sample.id
     FROM (SELECT * FROM unnest(job.keys) WITH ORDINALITY
           WHERE (relation, column_name) IN (SELECT * FROM unnest(askers)) OFFSET 0) AS k,
-         @extschema@._timeflake_first_ids(job, (k.relation, k.column_name, NULL)::@extschema@._timeflake_key, 5) AS sample
+         @extschema@._timeflake_first_ids(job,
+           (k.relation, k.column_name, NULL)::@extschema@._timeflake_key, 5) AS sample
   )
   SELECT DISTINCT s.relation, s.column_name
   FROM samples s
@@ -54,7 +55,8 @@ CREATE FUNCTION _timeflake_find_keys(job _timeflake_job, tables oid[])
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   name_based_versions CONSTANT integer := (1 << 3) | (1 << 5);
-  text_keys CONSTANT @extschema@._timeflake_column[] := ARRAY(SELECT @extschema@._timeflake_text_keys(job, tables));
+  text_keys CONSTANT @extschema@._timeflake_column[] :=
+    ARRAY(SELECT @extschema@._timeflake_text_keys(job, tables));
   likely @extschema@._timeflake_column[];
   without_default @extschema@._timeflake_column[];
 BEGIN

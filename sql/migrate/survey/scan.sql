@@ -105,7 +105,8 @@ BEGIN
     GROUP BY h.place_number, h.address
   ), changing_rows AS (
     SELECT key_number,
-           @extschema@._timeflake_is_out_of_range(coalesce(own_time, job.fallback_time)) IS NOT FALSE AS lacks_time
+           @extschema@._timeflake_is_out_of_range(coalesce(own_time, job.fallback_time)) IS NOT FALSE
+             AS lacks_time
     FROM rest
     WHERE is_old
     UNION ALL
@@ -159,7 +160,8 @@ BEGIN
                     0, 0, false, false, false, 0, t.obstacle)::@extschema@._timeflake_sighting),
          -- A text key's other values may hold ids too.
          array_agg((c.relation, c.column_name, t.stored_in,
-                    CASE WHEN keys.relation IS NULL THEN c.type_class ELSE 'text key' END)::@extschema@._timeflake_place)
+                    CASE WHEN keys.relation IS NULL THEN c.type_class ELSE 'text key' END
+                   )::@extschema@._timeflake_place)
            FILTER (WHERE c.is_promising AND (keys.relation IS NULL OR c.type_class = 'string'))
   INTO counted, promising
   FROM tables t

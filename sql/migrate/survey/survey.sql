@@ -124,7 +124,8 @@ BEGIN
   job.keys := ARRAY(SELECT p.key FROM unnest(proposals) AS p WHERE p.reason_to_stay IS NULL);
   job.sightings := @extschema@._timeflake_scan(
     job,
-    ARRAY(SELECT @extschema@._timeflake_places(tables) UNION ALL SELECT @extschema@._timeflake_large_object_place()),
+    ARRAY(SELECT @extschema@._timeflake_places(tables)
+          UNION ALL SELECT @extschema@._timeflake_large_object_place()),
     ARRAY(SELECT p.far_count FROM unnest(proposals) AS p WHERE p.reason_to_stay IS NULL));
 
   RETURN QUERY

@@ -34,13 +34,15 @@ BEGIN
           WHERE @extschema@._timeflake_is_text(base_type)
             AND (relation, column_name) NOT IN (SELECT * FROM @extschema@._timeflake_referencing())
           OFFSET 0) AS c,
-         @extschema@._timeflake_count_text_ids(job, (c.relation, c.column_name, NULL)::@extschema@._timeflake_key) AS n
+         @extschema@._timeflake_count_text_ids(job,
+           (c.relation, c.column_name, NULL)::@extschema@._timeflake_key) AS n
   ), doubtful AS (
     SELECT * FROM counted WHERE uuidv4s * 2 < all_values AND ids * 2 >= all_values
   )
   SELECT ARRAY(SELECT (relation, column_name)::@extschema@._timeflake_column
                FROM counted
-               WHERE CASE all_values WHEN 0 THEN @extschema@._timeflake_default_kind(relation, column_name) = 'unordered'
+               WHERE CASE all_values
+                       WHEN 0 THEN @extschema@._timeflake_default_kind(relation, column_name) = 'unordered'
                                      ELSE uuidv4s * 2 >= all_values END),
          array_agg((relation, column_name, NULL)::@extschema@._timeflake_key),
          array_agg((all_values + 1) / 2 - uuidv4s)

@@ -36,7 +36,8 @@ DECLARE
     'created|creation|create|inserted|insertion|insert',
     'joined|registered|occurred|received|recorded|logged|added|uploaded|timestamp',
     'time|ts'];
-  endings CONSTANT text := 'at|on|date|time|timestamp|ts|utc|unix|epoch|s|sec|seconds|ms|millis|us|micros|ns|nanos';
+  endings CONSTANT text :=
+    'at|on|date|time|timestamp|ts|utc|unix|epoch|s|sec|seconds|ms|millis|us|micros|ns|nanos';
 BEGIN
   RETURN (
     SELECT c.column_name
@@ -45,7 +46,8 @@ BEGIN
       ON lower(translate(c.column_name::text, '_ ', ''))
          ~ format('^(date|time|ts|row)*(%s)(%s)*$', word.pattern, endings)
     WHERE NOT @extschema@._timeflake_is_integer(c.base_type)
-       OR @extschema@._timeflake_holds_unix_times(job, (relation, key_name, c.column_name)::@extschema@._timeflake_key)
+       OR @extschema@._timeflake_holds_unix_times(job,
+            (relation, key_name, c.column_name)::@extschema@._timeflake_key)
     ORDER BY word.place, array_position(@extschema@._timeflake_time_types(), c.base_type), c.column_name
     LIMIT 1);
 END $$;

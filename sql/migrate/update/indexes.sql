@@ -44,7 +44,8 @@ DECLARE
     EXCEPT
     SELECT t.relation::oid FROM @extschema@._timeflake_citus_tables() AS t
     EXCEPT
-    SELECT unnest(@extschema@._timeflake_family(h.relation::oid)) FROM @extschema@._timeflake_hypertables() AS h);
+    SELECT unnest(@extschema@._timeflake_family(h.relation::oid))
+    FROM @extschema@._timeflake_hypertables() AS h);
 BEGIN
   RETURN ARRAY(
     SELECT i.indexrelid
@@ -115,7 +116,8 @@ CREATE FUNCTION _timeflake_suspend_indexes(job _timeflake_job, foreign_keys oid[
 BEGIN
   WITH indexes AS MATERIALIZED (
     SELECT i.indrelid, listed.place, s.*
-    FROM unnest(@extschema@._timeflake_rebuilt_indexes(job, foreign_keys)) WITH ORDINALITY AS listed (index_id, place)
+    FROM unnest(@extschema@._timeflake_rebuilt_indexes(job, foreign_keys))
+      WITH ORDINALITY AS listed (index_id, place)
     JOIN pg_index i ON i.indexrelid = listed.index_id
     CROSS JOIN @extschema@._timeflake_suspend_index(listed.index_id) AS s
   ), stand_ins AS (
