@@ -121,8 +121,8 @@ def test_a_strangers_sheet(keyed):
 
 
 def test_a_sheet_of_a_role_that_owns_no_key(owner):
+    owner.run(f"CREATE TABLE t ({DATED}); INSERT INTO t DEFAULT VALUES; {SHEET}; RESET ROLE")
     owner.ensure_role("stranger")
-    owner.run(f"CREATE TABLE t ({DATED}); INSERT INTO t DEFAULT VALUES; {SHEET}")
     as_superuser(owner, "ALTER TABLE sheet OWNER TO stranger; GRANT SELECT ON sheet TO shop_owner")
     assert_blocked(owner, "42501", "belongs to stranger", call=ALL)
     owner.run("CREATE TABLE own_sheet AS TABLE sheet")
