@@ -48,19 +48,26 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION timeflake_guard_trigger() IS 'the function of the triggers that timeflake_guard() makes';
 
--- A trigger's condition, which spares a good row the call. It compares a uuid's first 8 bytes, in which
--- a second counts 1000 * 2^16, or a text's first 8 digits. Each constant has its exact type, so that no
--- operator in the caller's search_path can match better.
+-- A trigger's condition, which spares a good row the call. Without the library, it compares a uuid's
+-- first 8 bytes, in which a second counts 1000 * 2^16, or a text's first 8 digits. Each constant has its
+-- exact type, so that no operator in the caller's search_path can match better.
 CREATE FUNCTION _timeflake_guard_condition(key _timeflake_key, row_name text) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   limit_seconds CONSTANT text := '(date_part(''epoch''::text, now()) + 86400::float8)';
+  last_id CONSTANT regprocedure :=
+    format('%I.timeflake_max(timestamptz)', @extschema@._timeflake_schema())::regprocedure;
 BEGIN
   IF @extschema@._timeflake_is_text_column(key.relation, key.column_name) THEN
     RETURN format(
       'lower(%1$s.%2$I::text COLLATE "C") > lpad(to_hex((%3$s * 1000::float8)::bigint >> 16), 8, ''0''::text) '
       'AND %1$s.%2$I::text COLLATE "C" ~* %4$L::text',
       row_name, key.column_name, limit_seconds, '^([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{32})$');
+  ELSIF EXISTS (SELECT FROM pg_proc p
+                WHERE p.oid = last_id AND p.probin IS NOT NULL
+                  AND has_function_privilege('public', p.oid, 'EXECUTE')) THEN
+    RETURN format('%s.%I::uuid > %s(now() + interval ''24 hours'')',
+                  row_name, key.column_name, last_id::regproc);
   END IF;
   RETURN format('uuid_send(%s.%I::uuid) > int8send((%s * 65536000::float8)::bigint)',
                 row_name, key.column_name, limit_seconds);

@@ -104,9 +104,9 @@ def test_bad_arguments(owner):
     assert_refused(owner)
 
 
-def test_a_writer_needs_no_right_to_internal_functions(owner):
+def test_a_writer_needs_no_right_to_our_functions(owner):
     guarded(owner)
-    as_superuser(owner, "REVOKE EXECUTE ON ALL FUNCTIONS IN SCHEMA public FROM PUBLIC")
+    as_superuser(owner, "REVOKE EXECUTE ON ALL FUNCTIONS IN SCHEMA public FROM PUBLIC; SELECT timeflake_guard('t')")
     assert_refused(owner)
 
 
