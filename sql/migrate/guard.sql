@@ -60,16 +60,16 @@ DECLARE
 BEGIN
   IF @extschema@._timeflake_is_text_column(key.relation, key.column_name) THEN
     RETURN format(
-      'lower(%1$s.%2$I::text COLLATE "C") > lpad(to_hex((%3$s * 1000::float8)::bigint >> 16), 8, ''0''::text) '
-      'AND %1$s.%2$I::text COLLATE "C" ~* %4$L::text',
+      'lower(%1$I.%2$I::text COLLATE "C") > lpad(to_hex((%3$s * 1000::float8)::bigint >> 16), 8, ''0''::text) '
+      'AND %1$I.%2$I::text COLLATE "C" ~* %4$L::text',
       row_name, key.column_name, limit_seconds, '^([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{32})$');
   ELSIF EXISTS (SELECT FROM pg_proc p
                 WHERE p.oid = last_id AND p.probin IS NOT NULL
                   AND has_function_privilege('public', p.oid, 'EXECUTE')) THEN
-    RETURN format('%s.%I::uuid > %s(now() + interval ''24 hours'')',
+    RETURN format('%I.%I::uuid > %s(now() + interval ''24 hours'')',
                   row_name, key.column_name, last_id::regproc);
   END IF;
-  RETURN format('uuid_send(%s.%I::uuid) > int8send((%s * 65536000::float8)::bigint)',
+  RETURN format('uuid_send(%I.%I::uuid) > int8send((%s * 65536000::float8)::bigint)',
                 row_name, key.column_name, limit_seconds);
 END $$;
 
@@ -98,8 +98,8 @@ BEGIN
                   @extschema@._timeflake_guard_condition(key, events.row_name),
                   trigger_function::regproc, action)
     FROM pg_class c
-    JOIN (VALUES ('INSERT', 'NEW', 'timeflake_guard_'),
-                 ('DELETE', 'OLD', 'timeflake_moves_')) AS events (event, row_name, prefix)
+    JOIN (VALUES ('INSERT', 'new', 'timeflake_guard_'),
+                 ('DELETE', 'old', 'timeflake_moves_')) AS events (event, row_name, prefix)
       ON events.event = 'INSERT' OR c.relkind = 'p'
     WHERE c.oid = ANY (tables) AND action <> 'off');
 END $$;

@@ -148,7 +148,7 @@ def test_no_function_takes_sql(keyed):
     arguments = keyed.rows("""SELECT DISTINCT name FROM pg_proc, unnest(proargnames, proargtypes::oid[]) a (name, type)
                               WHERE proname ~ '^_timeflake' AND prosrc ~ 'EXECUTE' AND type IN (25, 1009)
                               ORDER BY 1""")
-    assert arguments == [("action",), ("part",), ("search_path",), ("type_classes",)]
+    assert arguments == [("action",), ("part",), ("row_name",), ("search_path",), ("type_classes",)]
 
 
 DEFINITIONS = {
