@@ -22,7 +22,7 @@ def test_a_real_time_beats_the_fallback(owner):
 
 
 def test_an_id_that_fits_one_key_is_old_in_none(owner):
-    owner.run(f"""CREATE TABLE t ({DATED}); INSERT INTO t VALUES (timeflake('2024-01-01Z'));
+    owner.run(f"""CREATE TABLE t ({DATED}); INSERT INTO t VALUES (timeflake_min('2024-01-01Z'));
                   CREATE TABLE cards ({DATED}); INSERT INTO cards SELECT id, '2023-01-01Z' FROM t; {SHEET}""")
     assert survey(owner) == {"t.id": ("key", 0), "cards.id": ("key", 0)}
     assert rekey(owner, ALL) == {}

@@ -162,7 +162,7 @@ def test_a_rule_that_later_ids_would_break(owner, rule, sqlstate):
     + [(locale, False) for locale in ["da", "nb", "cy", "en-u-kn"]],
 )
 def test_the_collations_in_which_text_sorts_like_the_id(db, locale, holds):
-    if not db.rows("SELECT FROM pg_collation WHERE collprovider = 'i'"):
+    if not db.rows("SELECT FROM pg_collation WHERE collname = 'und-x-icu'"):
         pytest.skip("this server has no ICU")
     db.run(f"CREATE COLLATION tried (provider = icu, locale = '{locale}')")
     in_order = """SELECT array_agg(id ORDER BY id) = array_agg(id ORDER BY id::text COLLATE tried)
