@@ -3,16 +3,6 @@
 -- Those that read UUID or hex text leave it to the cast. They give NULL for NULL without being
 -- declared strict, since the planner inlines no strict function with a CASE.
 
-CREATE FUNCTION _timeflake_is_hex(input text) RETURNS boolean
-  IMMUTABLE PARALLEL SAFE
-  RETURN octet_length(input) = 32 AND input COLLATE "C" !~ '[^0-9A-Fa-f]';
-
-CREATE FUNCTION _timeflake_is_uuid(input text) RETURNS boolean
-  IMMUTABLE PARALLEL SAFE
-  RETURN input COLLATE "C" LIKE '________-____-____-____-____________'
-         AND input COLLATE "C" NOT LIKE '%-%-%-%-%-%'
-         AND input COLLATE "C" !~ '[^0-9A-Fa-f-]';
-
 -- An unprintable byte becomes an escape, which is in no form.
 CREATE FUNCTION _timeflake_trimmed(input text) RETURNS text
   STABLE STRICT PARALLEL SAFE

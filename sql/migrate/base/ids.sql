@@ -8,10 +8,7 @@ CREATE FUNCTION _timeflake_uuid_version(id uuid) RETURNS integer
 -- The id that a value of a text key is as a whole, with hyphens or without.
 CREATE FUNCTION _timeflake_whole_id(value text) RETURNS uuid
   IMMUTABLE PARALLEL SAFE
-  RETURN CASE WHEN octet_length(value) = 36 AND value COLLATE "C" LIKE '________-____-____-____-____________'
-                   AND value COLLATE "C" ~ '^[0-9A-Fa-f]+-[0-9A-Fa-f]+-[0-9A-Fa-f]+-[0-9A-Fa-f]+-[0-9A-Fa-f]+$'
-                OR octet_length(value) = 32 AND value COLLATE "C" ~ '^[0-9A-Fa-f]+$'
-              THEN value::uuid END;
+  RETURN CASE WHEN _timeflake_is_uuid(value) OR _timeflake_is_hex(value) THEN value::uuid END;
 
 CREATE FUNCTION _timeflake_is_uuidv4(id uuid) RETURNS boolean
   IMMUTABLE PARALLEL SAFE
