@@ -41,7 +41,8 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     let Some(first) = found.first() else { return };
     let old = scanner::read(&text[first.clone()]);
     let mut copy = text.to_vec();
-    scanner::replace(text, &mut copy, &[(old, !old)]);
+    let versions = Versions::default().with(old);
+    assert!(scanner::replace(text, &mut copy, versions, |id| (id == old).then_some(!old)));
     assert_ne!(copy[first.clone()], text[first.clone()]);
     for (before, after) in text.iter().zip(&copy) {
         assert!(before == after || before.is_ascii_hexdigit() && after.is_ascii_hexdigit());

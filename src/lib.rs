@@ -6,6 +6,7 @@ mod calendar;
 mod error;
 mod flake;
 mod generator;
+mod pairs;
 mod pasted;
 mod pg;
 mod scanner;

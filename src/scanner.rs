@@ -15,15 +15,16 @@ const GROUPED_LENGTH: usize = DIGITS + SEPARATORS.len();
 const LONGEST_RUN: usize = 128;
 
 /// A set of the digits that can stand where a UUID has its version. It spares most windows of a digest.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Versions(pub u16);
 
 impl Versions {
     /// Lets every window through.
     pub const ALL: Self = Self(u16::MAX);
 
-    fn of(ids: impl Iterator<Item = u128>) -> Self {
-        Self(ids.fold(0, |set, id| set | 1 << (id >> 76 & 0xf)))
+    /// The set with this id's version too.
+    pub const fn with(self, id: u128) -> Self {
+        Self(self.0 | 1 << (id >> 76 & 0xf))
     }
 
     fn allow(self, digits: &[u8]) -> bool {
@@ -165,11 +166,20 @@ fn respell(spelling: &mut [u8], id: u128) {
     }
 }
 
-/// Replaces each old id of `text` in `copy`, which starts out equal to it. The pairs are sorted.
-pub fn replace(text: &[u8], copy: &mut [u8], pairs: &[(u128, u128)]) {
-    for place in Spellings::new(text, Versions::of(pairs.iter().map(|pair| pair.0))) {
-        if let Ok(found) = pairs.binary_search_by_key(&read(&text[place.clone()]), |pair| pair.0) {
-            respell(&mut copy[place], pairs[found].1);
+/// Replaces each id of `text` that has a new one in `copy`, which starts out equal to it. Says
+/// whether there was any.
+pub fn replace(
+    text: &[u8],
+    copy: &mut [u8],
+    versions: Versions,
+    mut new_id: impl FnMut(u128) -> Option<u128>,
+) -> bool {
+    let mut has_changed = false;
+    for place in Spellings::new(text, versions) {
+        if let Some(id) = new_id(read(&text[place.clone()])) {
+            respell(&mut copy[place], id);
+            has_changed = true;
         }
     }
+    has_changed
 }

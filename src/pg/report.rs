@@ -29,6 +29,11 @@ pub fn raise_for_typeid(error: Error, input: &[u8], prefix: &[u8]) -> ! {
     raise_with(error, input, Wanted::Prefix(prefix))
 }
 
+#[cold]
+pub fn out_of_memory() -> ! {
+    pgrx::ereport!(ERROR, ERRCODE_OUT_OF_MEMORY, "out of memory");
+}
+
 #[derive(Clone, Copy)]
 enum Wanted<'a> {
     Form(Form),

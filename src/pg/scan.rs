@@ -1,7 +1,9 @@
 //! The SQL functions through which the migration finds and replaces ids inside text.
 
 use super::datum::{Edited, Whole};
+use super::report::out_of_memory;
 use crate::flake::Flake;
+use crate::pairs::Pairs;
 use crate::scanner::{self, Spellings, Versions};
 use pgrx::prelude::*;
 
@@ -22,15 +24,10 @@ fn timeflake_replace_ids(
     old_ids: Array<'_, pgrx::Uuid>,
     new_ids: Array<'_, pgrx::Uuid>,
 ) -> Edited {
-    let mut pairs = Vec::new();
-    // Rust's usual answer to a failed allocation would take the server down.
-    if pairs.try_reserve_exact(old_ids.len()).is_err() {
-        ereport!(ERROR, PgSqlErrorCode::ERRCODE_OUT_OF_MEMORY, "out of memory");
+    let mut pairs = Pairs::default();
+    let number = |id: pgrx::Uuid| u128::from_be_bytes(*id.as_bytes());
+    for (old, new) in old_ids.iter().zip(new_ids.iter()).filter_map(|(old, new)| old.zip(new)) {
+        pairs.add(number(old), number(new)).unwrap_or_else(|_| out_of_memory());
     }
-    let number = |id: Option<pgrx::Uuid>| id.map(|id| u128::from_be_bytes(*id.as_bytes()));
-    pairs.extend(
-        old_ids.iter().zip(new_ids.iter()).filter_map(|(old, new)| number(old).zip(number(new))),
-    );
-    pairs.sort_unstable();
-    value.edited(|copy| scanner::replace(value.0, copy, &pairs))
+    value.edited(|copy| _ = pairs.replace(value.0, copy))
 }

@@ -1,17 +1,16 @@
 -- What both editions build on the scanner.
 
-CREATE FUNCTION _timeflake_replace_jsonb_ids(value jsonb, old_ids uuid[], new_ids uuid[])
-  RETURNS jsonb
+-- A jsonb value, from its text with the ids replaced.
+CREATE FUNCTION _timeflake_replaced_jsonb(before jsonb, replaced text) RETURNS jsonb
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  before CONSTANT text := value::text;
-  after CONSTANT jsonb := @extschema@._timeflake_replace_ids(before, old_ids, new_ids)::jsonb;
+  after CONSTANT jsonb := replaced::jsonb;
 BEGIN
   -- Of two equal keys, jsonb would silently keep one.
-  IF octet_length(after::text) <> octet_length(before) THEN
+  IF octet_length(after::text) <> octet_length(replaced) THEN
     RAISE duplicate_json_object_key_value USING
       MESSAGE = 'a JSON object has both an old id and its new one as keys',
-      DETAIL = format('The value starts with %s.', left(before, 100)),
+      DETAIL = format('The value starts with %s.', left(before::text, 100)),
       HINT = 'Remove one of the two keys first.';
   END IF;
   RETURN after;

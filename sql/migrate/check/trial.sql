@@ -15,8 +15,8 @@ BEGIN
       SELECT @extschema@._timeflake_computed(relation, a.attname) AS computed,
              CASE WHEN NOT is_mapped THEN format('t.%I', a.attname)
                   ELSE format('(%s)::%s AS %I',
-                              @extschema@._timeflake_new_value(a.attname, base_type,
-                                                               alias || '.old_id', alias || '.new_id'),
+                              @extschema@._timeflake_looked_up_value(
+                                a.attname, base_type, alias || '.old_id', alias || '.new_id'),
                               format_type(a.atttypid, a.atttypmod), a.attname)
              END AS stored,
              CASE WHEN is_mapped

@@ -39,22 +39,35 @@ BEGIN
     source, column_name, pairs, alias, @extschema@._timeflake_schema(), versions);
 END $$;
 
--- The new value of a column of the row t, from what the lookup gave.
-CREATE FUNCTION _timeflake_new_value(column_name name, base_type regtype, old_id text, new_id text)
+-- The new value of a column of the row t. A uuid becomes new_id. Any other value is printed, and
+-- passed to our function named replacer, before more_arguments. Both give NULL if nothing changes.
+CREATE FUNCTION _timeflake_new_value(column_name name, base_type regtype, new_id text,
+                                     replacer name, more_arguments text)
   RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  replaced CONSTANT text := format('%I.%I(t.%I::pg_catalog.text%s)',
+                                   @extschema@._timeflake_schema(), replacer, column_name, more_arguments);
 BEGIN
   RETURN format(
     CASE @extschema@._timeflake_type_class(base_type)
-      WHEN 'uuid' THEN 'coalesce(%4$s, t.%2$I)'
-      WHEN 'jsonb'
-        THEN 'coalesce(%1$I._timeflake_replace_jsonb_ids(t.%2$I::%5$s, %3$s, %4$s), t.%2$I)'
+      WHEN 'uuid' THEN 'coalesce(%3$s, t.%2$I)'
+      WHEN 'jsonb' THEN 'coalesce(%1$I._timeflake_replaced_jsonb(t.%2$I::%5$s, %4$s), t.%2$I)'
       WHEN 'jsonb[]'
-        THEN 'CASE WHEN %1$I._timeflake_replace_jsonb_ids(pg_catalog.to_jsonb(t.%2$I), %3$s, %4$s) '
-             'IS NULL THEN t.%2$I '
-             'ELSE %1$I._timeflake_replace_ids(t.%2$I::pg_catalog.text, %3$s, %4$s)::%5$s END'
-      ELSE 'coalesce(%1$I._timeflake_replace_ids(t.%2$I::pg_catalog.text, %3$s, %4$s)::%5$s, t.%2$I)'
+        THEN 'CASE WHEN %1$I._timeflake_replaced_jsonb(pg_catalog.to_jsonb(t.%2$I), '
+             '%1$I.%6$I(pg_catalog.to_jsonb(t.%2$I)::pg_catalog.text%7$s)) IS NULL THEN t.%2$I '
+             'ELSE %4$s::%5$s END'
+      ELSE 'coalesce(%4$s::%5$s, t.%2$I)'
     END,
-    @extschema@._timeflake_schema(), column_name, old_id, new_id,
-    @extschema@._timeflake_type_name(base_type));
+    @extschema@._timeflake_schema(), column_name, new_id, replaced,
+    @extschema@._timeflake_type_name(base_type), replacer, more_arguments);
+END $$;
+
+-- That, from what the lookup gave.
+CREATE FUNCTION _timeflake_looked_up_value(column_name name, base_type regtype, old_id text, new_id text)
+  RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN @extschema@._timeflake_new_value(column_name, base_type, new_id, '_timeflake_replace_ids'::name,
+                                          format(', %s, %s', old_id, new_id));
 END $$;

@@ -57,8 +57,8 @@ BEGIN
   END IF;
 
   SELECT string_agg(format('%I = %s', column_name,
-                           @extschema@._timeflake_new_value(column_name, base_type,
-                                                            's.old' || number, 's.new' || number)),
+                           @extschema@._timeflake_looked_up_value(column_name, base_type,
+                                                                  's.old' || number, 's.new' || number)),
                     ', '),
          string_agg(format(CASE type_class WHEN 'uuid' THEN 'm%1$s.new_id AS new%1$s'
                                            ELSE 'm%1$s.old_id AS old%1$s, m%1$s.new_id AS new%1$s' END,
