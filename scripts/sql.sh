@@ -6,8 +6,8 @@ cd sql
 
 script=$1
 case $script in
-install | update) frame=extension_$script.sql folders='extension|common|scanner/pieces|scanner/extension|maps|migrate' ;;
-portable) frame=portable.sql folders='portable|common|scanner/pieces|scanner/portable|maps|migrate' ;;
+install | update) frame=extension_$script.sql folders='extension|common|scanner/pieces|(scanner|memo)/extension|maps|migrate' ;;
+portable) frame=portable.sql folders='portable|common|scanner/pieces|(scanner|memo)/portable|maps|migrate' ;;
 core) frame=portable.sql folders='portable|common|maps' ;;
 uninstall) frame=uninstall.sql ;;
 *) die "There is no script named $script." ;;

@@ -9,6 +9,7 @@ mod fast_path;
 mod generate;
 mod inspect;
 mod limits;
+mod memo;
 pub mod planner;
 mod report;
 pub mod retention;

@@ -51,3 +51,11 @@ def test_blocker(owner, tables, catalogs, phrase):
             rekey(owner)
     else:
         assert rekey(owner) == {"t": 1}
+
+
+def test_a_shard_gets_a_statement_that_needs_nothing_of_this_backend(owner):
+    owner.run(f"CREATE TABLE t ({KEYED}); INSERT INTO t DEFAULT VALUES; {USES}")
+    as_superuser(owner, CITUS.format("'tenant'"))
+    [update] = [sql for sql in findings(owner, "sql") if sql.startswith("UPDATE ONLY public.uses")]
+    assert "._timeflake" not in update
+    assert "ctid" not in update

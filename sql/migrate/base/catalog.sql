@@ -125,3 +125,9 @@ BEGIN
     LEFT JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
     WHERE (a.attrelid, a.attname) = (relation, column_name));
 END $$;
+
+CREATE FUNCTION _timeflake_has_partitions(relation regclass) RETURNS boolean
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN (SELECT c.relkind = 'p' FROM pg_class c WHERE c.oid = relation);
+END $$;

@@ -25,6 +25,16 @@ BEGIN ATOMIC
   FROM _timeflake_dated_ids(job) AS d;
 END;
 
+-- About how many those are, from the scan.
+CREATE FUNCTION _timeflake_count_new_pairs(job _timeflake_job) RETURNS numeric
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN (SELECT coalesce(sum(s.old_values), 0)
+          FROM unnest(job.sightings) AS s
+          JOIN unnest(job.keys) AS k USING (relation, column_name)
+          WHERE NOT job.undo);
+END $$;
+
 CREATE FUNCTION _timeflake_written_places(job _timeflake_job) RETURNS _timeflake_place[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

@@ -6,11 +6,7 @@ DECLARE
   -- A row of the map with its two indexes, and the temporary files that sort and join it.
   bytes_per_pair CONSTANT integer := 130 + 150;
   rewritten CONSTANT oid[] := @extschema@._timeflake_rewritten_tables(job);
-  pairs CONSTANT numeric := (
-    SELECT coalesce(sum(s.old_values), 0)
-    FROM unnest(job.sightings) AS s
-    JOIN unnest(job.keys) AS k USING (relation, column_name)
-    WHERE NOT job.undo);
+  pairs CONSTANT numeric := @extschema@._timeflake_count_new_pairs(job);
   copies numeric;
 BEGIN
   -- A changed row is stored twice until VACUUM. A rebuilt index stands beside the old one until

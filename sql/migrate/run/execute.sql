@@ -4,7 +4,9 @@ CREATE FUNCTION _timeflake_execute(job _timeflake_job)
   RETURNS TABLE (changed_relation regclass, changed_rows bigint)
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET array_nulls = on
   -- The map has just been written. A small table should look its ids up, and not read all of it.
-  SET random_page_cost = 1.1 SET enable_memoize = off AS $$
+  SET random_page_cost = 1.1 SET enable_memoize = off
+  -- An UPDATE starts at the first page, so that the rows keep their order.
+  SET synchronize_seqscans = off AS $$
 DECLARE
   reading_path CONSTANT text := @extschema@._timeflake_reading_path(job);
   step record;

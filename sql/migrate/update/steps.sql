@@ -3,16 +3,25 @@
 -- The keys' tables come first.
 CREATE FUNCTION _timeflake_update_steps(job _timeflake_job) RETURNS SETOF _timeflake_step
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  fits_memo CONSTANT boolean := @extschema@._timeflake_fits_memo(job);
+  updates @extschema@._timeflake_step[];
 BEGIN
-  RETURN QUERY
-  SELECT 'update',
-         @extschema@._timeflake_update(job, c.relation, array_agg(c.column_name ORDER BY c.column_name)),
-         subject
-  FROM unnest(job.changing) AS c
-  CROSS JOIN coalesce(pg_partition_root(c.relation), c.relation) AS subject
-  WHERE c.relation IN (SELECT @extschema@._timeflake_targets(job))
-  GROUP BY subject, c.relation
-  ORDER BY subject IN (SELECT k.relation FROM unnest(job.keys) AS k) DESC, subject, c.relation;
+  updates := ARRAY(
+    SELECT ('update',
+            CASE WHEN fits_memo THEN @extschema@._timeflake_update_by_memo(t.relation, t.columns)
+                 ELSE @extschema@._timeflake_update_by_join(job, t.relation, t.columns) END,
+            subject)::@extschema@._timeflake_step
+    FROM (SELECT c.relation, array_agg(c.column_name ORDER BY c.column_name) AS columns
+          FROM unnest(job.changing) AS c
+          WHERE c.relation IN (SELECT @extschema@._timeflake_targets(job))
+          GROUP BY c.relation) AS t
+    CROSS JOIN coalesce(pg_partition_root(t.relation), t.relation) AS subject
+    ORDER BY subject IN (SELECT k.relation FROM unnest(job.keys) AS k) DESC, subject, t.relation);
+  IF fits_memo THEN
+    updates := ARRAY(SELECT @extschema@._timeflake_with_memo(job, updates));
+  END IF;
+  RETURN QUERY SELECT * FROM unnest(updates);
 END $$;
 
 CREATE FUNCTION _timeflake_default_steps(job _timeflake_job) RETURNS text[]
