@@ -5,7 +5,7 @@ import re
 import psycopg
 import pytest
 
-from tests.cluster.support import KEYED, as_superuser, findings, raises, rekey
+from tests.cluster.support import KEYED, OLD, as_superuser, findings, raises, rekey
 
 LARGE = f"""CREATE TABLE t ({KEYED}, n int NOT NULL, note text DEFAULT repeat('x', 100));
             INSERT INTO t (id, n) SELECT md5(n::text)::uuid, n FROM generate_series(1, 8000) n"""
@@ -142,3 +142,18 @@ def test_the_dry_run_knows_about_how_much_disk_it_takes(owner):
         rekey(owner)
         grown = owner.value(size) - before
     assert grown < estimate < 3 * grown
+
+
+@pytest.mark.parametrize("holding", ["n = 20000", "n % 2 = 0"], ids=["one row", "many rows"])
+def test_a_sample_of_a_large_holder_loses_no_id(owner, holding):
+    """The one version 1 id, without its hyphens, is only found by a search for that version."""
+    rare = "c232ab00-9414-11ec-b3c8-9f6bdeced846"
+    owner.run(f"""CREATE TABLE t ({KEYED}); INSERT INTO t VALUES ('{OLD}'), ('{rare}');
+        CREATE TABLE log (n int PRIMARY KEY, line text, padding text DEFAULT repeat('x', 1000));
+        INSERT INTO log SELECT n, CASE WHEN {holding} THEN '{OLD}' ELSE md5(n::text) END FROM generate_series(1, 30000) n;
+        INSERT INTO log VALUES (0, replace('{rare}', '-', ''))""")
+    holders = owner.value(f"SELECT count(*) FROM log WHERE n = 0 OR {holding}")
+    index = owner.value("SELECT 'log_pkey'::regclass::oid")
+    assert rekey(owner, "timeflake_rekey('t', 'at', extra_columns => '{log.line}')") == {"t": 2, "log": holders}
+    assert owner.value("SELECT count(*) FROM log WHERE line::uuid IN (SELECT id FROM t)") == holders
+    assert (owner.value("SELECT 'log_pkey'::regclass::oid") != index) == (holders > 3000)

@@ -35,7 +35,8 @@ CREATE TYPE _timeflake_sighting AS (
   stored_in regclass,
   all_rows bigint,
   all_values bigint,
-  -- The values with an old id of any key or map, and those with one of the job's own.
+  -- The values with an old id of any key or map, and those with one of the job's own. From a sample,
+  -- they are estimates, and versions has all that were looked for.
   old_values bigint,
   own_values bigint,
   has_new_ids boolean,
@@ -89,6 +90,7 @@ CREATE TYPE _timeflake_job AS (
   -- What the scan finds. While it looks, a table that fails it is reported, and raises no error.
   is_looking boolean,
   is_running boolean,
+  is_sampling boolean,
   sightings _timeflake_sighting[],
   -- The changing columns in which it found something to change.
   written _timeflake_column[],

@@ -26,6 +26,36 @@ BEGIN
   RETURN EXISTS (SELECT FROM unnest(job.sightings) AS s WHERE s.obstacle = @extschema@._timeflake_busy());
 END $$;
 
+-- A run samples the large columns that it will change. It reads one whole if that shows no old id.
+CREATE FUNCTION _timeflake_sightings(job _timeflake_job, places _timeflake_place[])
+  RETURNS _timeflake_sighting[]
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  far_counts CONSTANT @extschema@._timeflake_far_count[] := @extschema@._timeflake_far_counts(job);
+  sightings @extschema@._timeflake_sighting[];
+  unsure @extschema@._timeflake_place[];
+BEGIN
+  job.is_sampling := job.is_running;
+  sightings := @extschema@._timeflake_scan(job, places, far_counts);
+  unsure := ARRAY(
+    SELECT p
+    FROM unnest(places) AS p
+    JOIN unnest(sightings) AS s USING (stored_in, column_name)
+    WHERE s.old_values = 0 AND s.all_values > 0
+      AND @extschema@._timeflake_sample_percentage(job, p) IS NOT NULL);
+  IF cardinality(unsure) = 0 THEN
+    RETURN sightings;
+  END IF;
+
+  job.is_sampling := false;
+  RETURN ARRAY(
+    WITH again AS MATERIALIZED (SELECT p.stored_in, p.column_name FROM unnest(unsure) AS p)
+    SELECT s FROM unnest(sightings) AS s WHERE (s.stored_in, s.column_name) NOT IN (TABLE again)
+    UNION ALL
+    SELECT s FROM unnest(@extschema@._timeflake_scan(job, unsure, far_counts)) AS s
+    WHERE (s.stored_in, s.column_name) IN (TABLE again));
+END $$;
+
 CREATE FUNCTION _timeflake_look(job _timeflake_job) RETURNS _timeflake_job
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -37,7 +67,7 @@ DECLARE
     FROM unnest(job.changing || job.holders) AS listed
     WHERE listed.relation <> 'pg_largeobject'::regclass);
 BEGIN
-  job.sightings := @extschema@._timeflake_scan(job, ARRAY(
+  job.sightings := @extschema@._timeflake_sightings(job, ARRAY(
     WITH passed_over AS MATERIALIZED (
       (SELECT * FROM @extschema@._timeflake_excused(job)
        UNION
@@ -50,8 +80,7 @@ BEGIN
           UNION ALL
           SELECT * FROM @extschema@._timeflake_large_object_place()) AS p
     WHERE NOT EXISTS (SELECT FROM passed_over o
-                      WHERE (o.relation, o.column_name) = (p.stored_in, p.column_name))),
-    @extschema@._timeflake_far_counts(job));
+                      WHERE (o.relation, o.column_name) = (p.stored_in, p.column_name))));
 
   job.written := @extschema@._timeflake_followers(ARRAY(
     SELECT (s.stored_in, s.column_name)::@extschema@._timeflake_column

@@ -54,7 +54,8 @@ END $$;
 -- What each place holds, by its number. A negative number is a key's, without its far misfits.
 CREATE FUNCTION _timeflake_tally(job _timeflake_job, places _timeflake_place[], far_versions integer)
   RETURNS TABLE (number integer, old_values bigint, own_values bigint, has_new_ids boolean,
-                 names_files boolean, may_lack_times boolean, versions integer, has_failed boolean)
+                 names_files boolean, may_lack_times boolean, versions integer,
+                 sought_versions integer, has_failed boolean)
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET enable_mergejoin = off AS $$
 DECLARE
   ids_in_memory CONSTANT bigint := least(pg_size_bytes(current_setting('work_mem')) / 32, 10000000);
@@ -70,11 +71,12 @@ BEGIN
     SELECT old_id, CASE WHEN is_own THEN 'own' ELSE 'other' END FROM stored
     UNION ALL
     SELECT new_id, 'new' FROM stored
+  ), sought_versions (bits) AS MATERIALIZED (
+    SELECT far_versions | coalesce(bit_or(@extschema@._timeflake_version_bit(id)), 0)
+    FROM known
+    WHERE EXISTS (SELECT FROM unnest(places) AS p WHERE p.type_class <> 'uuid')
   ), held AS MATERIALIZED (
-    SELECT *
-    FROM @extschema@._timeflake_held_ids(job, places, far_versions | (
-      SELECT coalesce(bit_or(@extschema@._timeflake_version_bit(id)), 0) FROM known
-      WHERE EXISTS (SELECT FROM unnest(places) AS p WHERE p.type_class <> 'uuid')))
+    SELECT * FROM @extschema@._timeflake_held_ids(job, places, (TABLE sought_versions))
   ), wanted AS MATERIALIZED (
     -- Only distinct ids are hashed, since one id in millions of rows would not fit in memory.
     SELECT DISTINCT id FROM held WHERE id IS NOT NULL
@@ -123,15 +125,15 @@ BEGIN
     SELECT -tie::integer FROM matches WHERE id IS NULL
   )
   SELECT place_number, count(*) FILTER (WHERE is_old), count(*) FILTER (WHERE is_own),
-         bool_or(is_new), bool_or(is_file), false, bit_or(found_versions), false
+         bool_or(is_new), bool_or(is_file), false, bit_or(found_versions), (TABLE sought_versions), false
   FROM by_value
   GROUP BY place_number
   UNION ALL
-  SELECT -key_number, count(*), count(*), false, false, bool_or(lacks_time), 0, false
+  SELECT -key_number, count(*), count(*), false, false, bool_or(lacks_time), 0, 0, false
   FROM changing_rows
   GROUP BY key_number
   UNION ALL
-  SELECT DISTINCT failed, 0, 0, false, false, false, 0, true FROM failures;
+  SELECT DISTINCT failed, 0, 0, false, false, false, 0, 0, true FROM failures;
 END $$;
 
 -- A sighting for each place, and one for the old ids of each key as a whole.
@@ -171,16 +173,22 @@ BEGIN
 
   sightings := ARRAY(
     WITH numbered AS (
-      SELECT p.ordinality AS number, p.relation, p.column_name, p.stored_in
+      SELECT p.ordinality AS number, p.relation, p.column_name, p.stored_in,
+             100 / @extschema@._timeflake_sample_percentage(job, (p.relation, p.column_name, p.stored_in,
+                                                                  p.type_class)::@extschema@._timeflake_place)
+               AS scale
       FROM unnest(promising) WITH ORDINALITY AS p
       UNION ALL
-      SELECT -k.ordinality, k.relation, k.column_name, k.relation
+      SELECT -k.ordinality, k.relation, k.column_name, k.relation, NULL
       FROM unnest(job.keys) WITH ORDINALITY AS k
     ), parts AS (
       SELECT * FROM unnest(counted)
       UNION ALL
-      SELECT n.relation, n.column_name, n.stored_in, 0, 0, t.old_values, t.own_values, t.has_new_ids,
-             t.names_files, t.may_lack_times, t.versions,
+      SELECT n.relation, n.column_name, n.stored_in, 0, 0,
+             coalesce((t.old_values * n.scale)::bigint, t.old_values),
+             coalesce((t.own_values * n.scale)::bigint, t.own_values),
+             t.has_new_ids, t.names_files, t.may_lack_times,
+             CASE WHEN n.scale IS NULL THEN t.versions ELSE t.sought_versions END,
              CASE WHEN t.has_failed THEN @extschema@._timeflake_busy() END
       FROM @extschema@._timeflake_tally(
              job, coalesce(promising, '{}'),
