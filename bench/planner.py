@@ -60,13 +60,16 @@ def planning_ms(db: Connection, query: str) -> float:
     return float(value(db, f"EXPLAIN (SUMMARY, FORMAT JSON) {query}")[0]["Planning Time"])
 
 
-def on_and_off(bench: Bench, title: str, query: str, measure: Callable[[Connection, str], float]) -> Result:
+def switched(bench: Bench, query: str, measure: Callable[[Connection, str], float]) -> dict[str, Callable[[], float]]:
     def with_rewrite(setting: str) -> float:
         bench.db.execute(f"SET timeflake.enable_time_rewrite = {setting}")
         return measure(bench.db, query)
 
-    contenders = {f"rewrite {setting}": partial(with_rewrite, setting) for setting in ["off", "on"]}
-    return race(title, contenders, bench.rounds * 3)
+    return {f"rewrite {setting}": partial(with_rewrite, setting) for setting in ["off", "on"]}
+
+
+def on_and_off(bench: Bench, title: str, query: str, measure: Callable[[Connection, str], float]) -> Result:
+    return race(title, switched(bench, query, measure), bench.rounds * 3)
 
 
 def unhelped(bench: Bench) -> list[Result]:
@@ -97,15 +100,21 @@ def unhelped(bench: Bench) -> list[Result]:
 def many_ranges(bench: Bench) -> list[Result]:
     create_events(bench, every="10 s")
 
-    def query(ranges: int) -> str:
+    def query(ranges: int, condition: str = f"{KEY} BETWEEN '{{}}' AND '{{}}'") -> str:
         starts = [datetime(2025, 1, 1, tzinfo=UTC) + timedelta(minutes=10 * n) for n in range(ranges)]
-        conditions = [f"{KEY} BETWEEN '{start}' AND '{start + timedelta(minutes=1)}'" for start in starts]
+        conditions = [condition.format(start, start + timedelta(minutes=1)) for start in starts]
         return f"SELECT * FROM events WHERE {' OR '.join(conditions)}"
+
+    def planner_alone(title: str, ranges: int) -> Result:
+        by_hand = query(ranges, "id BETWEEN timeflake_min('{}') AND timeflake_max('{}')")
+        contenders = switched(bench, query(ranges), planning_ms)
+        contenders["ids by hand"] = partial(planning_ms, bench.db, by_hand)
+        return race(title, contenders, bench.rounds * 3)
 
     return [
         on_and_off(bench, "`EXPLAIN` 1,000 ORed ranges", f"EXPLAIN {query(1000)}", elapsed_ms),
-        on_and_off(bench, "Of that, the planner", query(1000), planning_ms),
-        on_and_off(bench, "The planner, for 4,000", query(4000), planning_ms),
+        planner_alone("Of that, the planner", 1000),
+        planner_alone("The planner, for 4,000", 4000),
     ]
 
 
@@ -147,6 +156,7 @@ def overhead(bench: Bench) -> Iterator[Answer]:
     scans, ranges, others = unhelped(bench), many_ranges(bench), unrelated(bench)
     sentence = (
         f"A query that no index helps takes at most {number(max(each.ratio('rewrite on') for each in scans))} times "
-        "as long as with the support turned off. Planning grows with the number of time conditions."
+        "as long as with the support turned off. Planning grows with the number of time conditions, "
+        "since PostgreSQL plans an index scan for each range, as it does for ranges of ids that are written by hand."
     )
     yield Answer("What does the planner support cost?", sentence, [*scans, *ranges, *others])
