@@ -43,7 +43,8 @@ BEGIN
                FROM counted
                WHERE CASE all_values
                        WHEN 0 THEN @extschema@._timeflake_default_kind(relation, column_name) = 'unordered'
-                                     ELSE uuidv4s * 2 >= all_values END),
+                       ELSE uuidv4s * 2 >= all_values
+                     END),
          array_agg((relation, column_name, NULL)::@extschema@._timeflake_key),
          array_agg((all_values + 1) / 2 - uuidv4s)
   INTO certain, job.keys, lacking
