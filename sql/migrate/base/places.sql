@@ -65,35 +65,14 @@ BEGIN
               OR @extschema@._timeflake_has_extension('timescaledb'::name));
 END $$;
 
--- The percentage of a place's pages to sample, or NULL to read it all. Of a column that it will
--- change, a run needs to know only whether it has old ids, and about how many.
-CREATE FUNCTION _timeflake_sample_percentage(job _timeflake_job, place _timeflake_place) RETURNS real
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-  sample_size CONSTANT bigint := pg_size_bytes('1 MB');
-BEGIN
-  IF job.is_sampling IS NOT TRUE OR pg_relation_size(place.stored_in) < 4 * sample_size THEN
-    RETURN NULL;
-  END IF;
-  RETURN (
-    SELECT 100.0 * sample_size / pg_relation_size(place.stored_in)
-    FROM pg_class c
-    JOIN pg_am storage ON storage.oid = c.relam AND storage.amname = 'heap'
-    WHERE c.oid = place.stored_in
-      AND @extschema@._timeflake_has_only_plain_storage()
-      AND (place.stored_in, place.column_name) IN (SELECT * FROM unnest(job.changing))
-      AND (place.relation, place.column_name)
-            NOT IN (SELECT k.relation, k.column_name FROM unnest(job.keys) AS k WHERE NOT job.undo));
-END $$;
-
 -- A query for the ids in a place, of the versions $2. It gives $1, the value's address, an id, and
 -- whether that names a file.
-CREATE FUNCTION _timeflake_reading(place _timeflake_place, percentage real, seeks_files boolean) RETURNS text
+CREATE FUNCTION _timeflake_reading(place _timeflake_place, percentage numeric, seeks_files boolean) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   source text := format('(SELECT t.ctid AS address, t.%I AS value FROM ONLY %s t%s)',
                         place.column_name, place.stored_in,
-                        ' TABLESAMPLE pg_catalog.system (' || percentage::numeric::text || ') REPEATABLE (0)');
+                        ' TABLESAMPLE pg_catalog.system (' || percentage::text || ') REPEATABLE (0)');
   printed CONSTANT text := 'LATERAL (SELECT t.value::pg_catalog.text OFFSET 0) v (printed), ';
 BEGIN
   IF NOT @extschema@._timeflake_has_only_plain_storage() THEN
@@ -144,8 +123,11 @@ BEGIN
   place_number := 0;
   FOREACH place IN ARRAY places LOOP
     place_number := place_number + 1;
-    query := @extschema@._timeflake_reading(place, @extschema@._timeflake_sample_percentage(job, place),
-                                            seeks_files);
+    query := @extschema@._timeflake_reading(
+      place,
+      (SELECT s.percentage FROM unnest(job.samples) AS s
+       WHERE (s.stored_in, s.column_name) = (place.stored_in, place.column_name)),
+      seeks_files);
     BEGIN
       PERFORM set_config('search_path', job.search_path, true);
       RETURN QUERY EXECUTE query USING place_number, versions;

@@ -28,6 +28,9 @@ CREATE TYPE _timeflake_place AS (
   type_class text
 );
 
+-- A place of which the scan reads only this percentage of the pages.
+CREATE TYPE _timeflake_sample AS (stored_in regclass, column_name name, percentage numeric);
+
 -- What the scan saw in a place. Of an undo, the "old" ids are those that it takes back.
 CREATE TYPE _timeflake_sighting AS (
   relation regclass,
@@ -90,7 +93,7 @@ CREATE TYPE _timeflake_job AS (
   -- What the scan finds. While it looks, a table that fails it is reported, and raises no error.
   is_looking boolean,
   is_running boolean,
-  is_sampling boolean,
+  samples _timeflake_sample[],
   sightings _timeflake_sighting[],
   -- The changing columns in which it found something to change.
   written _timeflake_column[],

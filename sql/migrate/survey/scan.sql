@@ -173,11 +173,9 @@ BEGIN
 
   sightings := ARRAY(
     WITH numbered AS (
-      SELECT p.ordinality AS number, p.relation, p.column_name, p.stored_in,
-             100 / @extschema@._timeflake_sample_percentage(job, (p.relation, p.column_name, p.stored_in,
-                                                                  p.type_class)::@extschema@._timeflake_place)
-               AS scale
+      SELECT p.ordinality AS number, p.relation, p.column_name, p.stored_in, 100 / s.percentage AS scale
       FROM unnest(promising) WITH ORDINALITY AS p
+      LEFT JOIN unnest(job.samples) AS s USING (stored_in, column_name)
       UNION ALL
       SELECT -k.ordinality, k.relation, k.column_name, k.relation, NULL
       FROM unnest(job.keys) WITH ORDINALITY AS k
