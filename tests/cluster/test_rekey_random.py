@@ -58,7 +58,8 @@ def dump(db):
 
 
 def definitions(db):
-    return with_old_defaults(db.dump("--schema-only", "--exclude-schema=public"))
+    """Sorted, since older minor versions of pg_dump list constraints of one name in the order of their oids."""
+    return sorted(with_old_defaults(db.dump("--schema-only", "--exclude-schema=public")).split("--\n"))
 
 
 def old_ids_in(text, schema):
