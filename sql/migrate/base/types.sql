@@ -38,10 +38,10 @@ CREATE TYPE _timeflake_sighting AS (
   stored_in regclass,
   all_rows bigint,
   all_values bigint,
-  -- The values with an old id of any key or map, and those with one of the job's own. From a sample,
-  -- they are estimates, and versions has all that were looked for.
+  -- The values with an old id of any key or map. A sample gives an estimate, and all sought versions.
   old_values bigint,
-  own_values bigint,
+  -- Whether one of those ids is the job's own.
+  has_own_ids boolean,
   has_new_ids boolean,
   names_files boolean,
   may_lack_times boolean,

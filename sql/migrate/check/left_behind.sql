@@ -2,11 +2,11 @@
 
 -- The columns with old ids that the job does not change.
 CREATE FUNCTION _timeflake_left_behind(job _timeflake_job)
-  RETURNS TABLE (relation regclass, column_name name, own_values numeric, is_listed boolean)
+  RETURNS TABLE (relation regclass, column_name name, has_own_ids boolean, is_listed boolean)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  SELECT s.relation, s.column_name, sum(s.own_values),
+  SELECT s.relation, s.column_name, bool_or(s.has_own_ids),
          bool_or((s.stored_in, s.column_name)
                    IN (SELECT * FROM unnest(@extschema@._timeflake_followers(job.holders))))
   FROM unnest(job.sightings) AS s
@@ -42,7 +42,7 @@ BEGIN
                 THEN 'Name it in extra_columns. To leave it alone, list it in a sheet as skip.'
               ELSE 'List it as holder or skip.' END
   FROM @extschema@._timeflake_left_behind(job) AS b
-  WHERE b.own_values > 0 OR b.is_listed;
+  WHERE b.has_own_ids OR b.is_listed;
 END $$;
 
 -- A table's name, for a caller who has some right to it.

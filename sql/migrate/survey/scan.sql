@@ -53,7 +53,7 @@ END $$;
 
 -- What each place holds, by its number. A negative number is a key's, without its far misfits.
 CREATE FUNCTION _timeflake_tally(job _timeflake_job, places _timeflake_place[], far_versions integer)
-  RETURNS TABLE (number integer, old_values bigint, own_values bigint, has_new_ids boolean,
+  RETURNS TABLE (number integer, old_values bigint, has_own_ids boolean, has_new_ids boolean,
                  names_files boolean, may_lack_times boolean, versions integer,
                  sought_versions integer, has_failed boolean)
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET enable_mergejoin = off AS $$
@@ -81,7 +81,7 @@ BEGIN
     -- Only distinct ids are hashed, since one id in millions of rows would not fit in memory.
     SELECT DISTINCT id FROM held WHERE id IS NOT NULL
   ), matches AS MATERIALIZED (
-    SELECT sought.id, sought.tie
+    SELECT sought.id, tie, tie <> 'new' AS is_old, @extschema@._timeflake_version_bit(sought.id) AS version_bit
     FROM (SELECT * FROM known
           UNION ALL
           -- A key that could not be read gives its number instead.
@@ -95,16 +95,6 @@ BEGIN
             AND new_id IN (SELECT id FROM rest WHERE NOT is_old)) AS sought
     LEFT JOIN wanted ON wanted.id = sought.id
     WHERE (wanted.id IS NOT NULL OR sought.id IS NULL) AND EXISTS (SELECT FROM wanted)
-  ), by_value AS (
-    SELECT h.place_number,
-           bool_or(tie <> 'new') AS is_old,
-           bool_or(tie = 'own') AS is_own,
-           bool_or(tie = 'new') AS is_new,
-           bool_or(tie <> 'new' AND h.names_file) AS is_file,
-           bit_or(@extschema@._timeflake_version_bit(id)) FILTER (WHERE tie <> 'new') AS found_versions
-    FROM held h
-    JOIN matches USING (id)
-    GROUP BY h.place_number, h.address
   ), changing_rows AS (
     SELECT key_number,
            @extschema@._timeflake_is_out_of_range(coalesce(own_time, job.fallback_time)) IS NOT FALSE
@@ -124,16 +114,18 @@ BEGIN
     UNION ALL
     SELECT -tie::integer FROM matches WHERE id IS NULL
   )
-  SELECT place_number, count(*) FILTER (WHERE is_old), count(*) FILTER (WHERE is_own),
-         bool_or(is_new), bool_or(is_file), false, bit_or(found_versions), (TABLE sought_versions), false
-  FROM by_value
-  GROUP BY place_number
+  SELECT h.place_number, count(DISTINCT h.address) FILTER (WHERE is_old), bool_or(tie = 'own'),
+         bool_or(NOT is_old), bool_or(is_old AND h.names_file), false,
+         bit_or(version_bit) FILTER (WHERE is_old), (TABLE sought_versions), false
+  FROM held h
+  JOIN matches USING (id)
+  GROUP BY h.place_number
   UNION ALL
-  SELECT -key_number, count(*), count(*), false, false, bool_or(lacks_time), 0, 0, false
+  SELECT -key_number, count(*), true, false, false, bool_or(lacks_time), 0, 0, false
   FROM changing_rows
   GROUP BY key_number
   UNION ALL
-  SELECT DISTINCT failed, 0, 0, false, false, false, 0, 0, true FROM failures;
+  SELECT DISTINCT failed, 0, false, false, false, false, 0, 0, true FROM failures;
 END $$;
 
 -- A sighting for each place, and one for the old ids of each key as a whole.
@@ -159,7 +151,7 @@ BEGIN
     SELECT k.relation, k.column_name FROM unnest(job.keys) AS k WHERE NOT job.undo
   )
   SELECT array_agg((c.relation, c.column_name, t.stored_in, t.all_rows, c.all_values,
-                    0, 0, false, false, false, 0, t.obstacle)::@extschema@._timeflake_sighting),
+                    0, false, false, false, false, 0, t.obstacle)::@extschema@._timeflake_sighting),
          -- A text key's other values may hold ids too.
          array_agg((c.relation, c.column_name, t.stored_in,
                     CASE WHEN keys.relation IS NULL THEN c.type_class ELSE 'text key' END
@@ -184,8 +176,7 @@ BEGIN
       UNION ALL
       SELECT n.relation, n.column_name, n.stored_in, 0, 0,
              coalesce((t.old_values * n.scale)::bigint, t.old_values),
-             coalesce((t.own_values * n.scale)::bigint, t.own_values),
-             t.has_new_ids, t.names_files, t.may_lack_times,
+             t.has_own_ids, t.has_new_ids, t.names_files, t.may_lack_times,
              CASE WHEN n.scale IS NULL THEN t.versions ELSE t.sought_versions END,
              CASE WHEN t.has_failed THEN @extschema@._timeflake_busy() END
       FROM @extschema@._timeflake_tally(
@@ -193,14 +184,14 @@ BEGIN
              (SELECT coalesce(bit_or(f.versions), 0) FROM unnest(far_counts) AS f)) AS t
       JOIN numbered n USING (number)
       UNION ALL
-      SELECT f.relation, f.column_name, f.relation, 0, 0, coalesce(f.ids, 0), coalesce(f.ids, 0),
+      SELECT f.relation, f.column_name, f.relation, 0, 0, coalesce(f.ids, 0), f.ids > 0,
              false, false, f.may_lack_times, f.versions,
              CASE WHEN f.ids IS NULL THEN @extschema@._timeflake_busy()
                   ELSE @extschema@._timeflake_family_obstacle(f.relation::oid, job.owners) END
       FROM unnest(far_counts) AS f
     )
     SELECT (relation, column_name, stored_in, sum(all_rows), sum(all_values), sum(old_values),
-            sum(own_values), bool_or(has_new_ids), bool_or(names_files), bool_or(may_lack_times),
+            bool_or(has_own_ids), bool_or(has_new_ids), bool_or(names_files), bool_or(may_lack_times),
             bit_or(versions), min(obstacle))::@extschema@._timeflake_sighting
     FROM parts
     GROUP BY relation, column_name, stored_in
