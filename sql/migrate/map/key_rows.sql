@@ -96,7 +96,10 @@ CREATE FUNCTION _timeflake_key_rows(job _timeflake_job, part text, wanted uuid[]
   RETURNS TABLE (key_number integer, id uuid, own_time timestamptz, is_misfit boolean)
   LANGUAGE plpgsql VOLATILE ROWS 20000 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  is_wanted CONSTANT text := '($3 IS NULL OR id OPERATOR(pg_catalog.=) ANY ($3))';
+  -- An index finds a few ids. CASE keeps the planner from estimating each of many.
+  is_wanted CONSTANT text := format(
+    CASE WHEN cardinality(wanted) > 10000 THEN 'CASE WHEN %s THEN true END' ELSE '(%s)' END,
+    '$3 IS NULL OR id OPERATOR(pg_catalog.=) ANY ($3)');
   template CONSTANT text := CASE part
     WHEN 'far' THEN 'SELECT $1, id, own_time, true FROM (%2$s) k '
                     'WHERE may_change AND %1$I._timeflake_is_far_misfit(id, own_time) AND ' || is_wanted
