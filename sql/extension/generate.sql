@@ -44,3 +44,9 @@ CREATE FUNCTION timeflake_derive_uuidv7(old_id uuid, created_at timestamptz) RET
   LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_derive_uuidv7_wrapper';
 COMMENT ON FUNCTION timeflake_derive_uuidv7(uuid, timestamptz)
   IS 'a reproducible version 7 UUID: the time to the microsecond, and 62 bits of the old id''s hash';
+
+-- Either, for a map.
+CREATE FUNCTION _timeflake_derive(old_id uuid, created_at timestamptz, uuidv7 boolean) RETURNS uuid
+  IMMUTABLE PARALLEL SAFE
+  RETURN CASE WHEN uuidv7 THEN timeflake_derive_uuidv7(old_id, created_at)
+              ELSE timeflake_derive(old_id, created_at) END;

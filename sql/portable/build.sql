@@ -10,11 +10,17 @@ CREATE FUNCTION _timeflake_floor_ms(instant timestamptz) RETURNS bigint
   RETURN floor(extract(epoch FROM timezone(interval '0', instant)) * 1000::numeric)::bigint;
 
 -- The first 8 bytes of a version 7 UUID: the millisecond, the version, and 12 bits of the fraction.
--- In SQL, the check would keep the callers from being inlined, and be planned at each call.
+CREATE FUNCTION _timeflake_pack_time(created_at timestamptz) RETURNS bytea
+  IMMUTABLE STRICT PARALLEL SAFE
+  RETURN int8send(
+    (_timeflake_floor_ms(created_at) << 16)
+    | (7 << 12)
+    | (mod(date_part('microseconds', timezone(interval '0', created_at))::integer, 1000) * 4096 / 1000));
+
+-- The same, if the time is in range. In SQL, the check would keep strict callers from being inlined,
+-- and be planned at each call.
 CREATE FUNCTION _timeflake_time_bytes(created_at timestamptz) RETURNS bytea
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-  microseconds bigint;
 BEGIN
   IF created_at < '1970-01-01Z' OR created_at >= '10889-08-02 05:31:50.656Z' THEN
     RAISE datetime_field_overflow USING
@@ -22,26 +28,38 @@ BEGIN
       DETAIL = 'A timeflake holds times from 1970-01-01 to 10889-08-02 05:31:50.655 UTC.',
       HINT = 'Use a time within that range.';
   END IF;
-  microseconds := (extract(epoch FROM created_at) * 1000000)::bigint;
-  RETURN int8send((microseconds / 1000 << 16) | (7 << 12) | (mod(microseconds, 1000) * 4096 / 1000));
+  RETURN @extschema@._timeflake_pack_time(created_at);
 END $$;
+
+CREATE FUNCTION _timeflake_with_hash(time_bytes bytea, old_id uuid) RETURNS uuid
+  IMMUTABLE STRICT PARALLEL SAFE
+  RETURN encode(substr(time_bytes, 1, 6) || substr(sha256(uuid_send(old_id)), 1, 10), 'hex')::uuid;
+
+CREATE FUNCTION _timeflake_with_variant_and_hash(time_bytes bytea, old_id uuid) RETURNS uuid
+  IMMUTABLE STRICT PARALLEL SAFE
+  RETURN encode(
+    time_bytes || set_bit(set_bit(substr(sha256(uuid_send(old_id)), 1, 8), 7::bigint, 1), 6::bigint, 0),
+    'hex')::uuid;
 
 CREATE FUNCTION timeflake_derive(old_id uuid, created_at timestamptz) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE
-  RETURN encode(
-    substr(_timeflake_time_bytes(created_at), 1, 6) || substr(sha256(uuid_send(old_id)), 1, 10),
-    'hex')::uuid;
+  RETURN _timeflake_with_hash(_timeflake_time_bytes(created_at), old_id);
 COMMENT ON FUNCTION timeflake_derive(uuid, timestamptz)
   IS 'a reproducible id: the time and 10 bytes of the SHA-256 of the old id';
 
 CREATE FUNCTION timeflake_derive_uuidv7(old_id uuid, created_at timestamptz) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE
-  RETURN encode(
-    _timeflake_time_bytes(created_at)
-      || set_bit(set_bit(substr(sha256(uuid_send(old_id)), 1, 8), 7::bigint, 1), 6::bigint, 0),
-    'hex')::uuid;
+  RETURN _timeflake_with_variant_and_hash(_timeflake_time_bytes(created_at), old_id);
 COMMENT ON FUNCTION timeflake_derive_uuidv7(uuid, timestamptz)
   IS 'a reproducible version 7 UUID: the time to the microsecond, and 62 bits of the old id''s hash';
+
+-- Either, for a map. It is not strict, so it can check the time in SQL, which is quicker.
+CREATE FUNCTION _timeflake_derive(old_id uuid, created_at timestamptz, uuidv7 boolean) RETURNS uuid
+  IMMUTABLE PARALLEL SAFE
+  RETURN CASE WHEN created_at < '1970-01-01Z' OR created_at >= '10889-08-02 05:31:50.656Z'
+                THEN timeflake_derive(old_id, created_at)
+              WHEN uuidv7 THEN _timeflake_with_variant_and_hash(_timeflake_pack_time(created_at), old_id)
+              ELSE _timeflake_with_hash(_timeflake_pack_time(created_at), old_id) END;
 
 CREATE FUNCTION _timeflake_edge(instant timestamptz, random_part bytea) RETURNS uuid
   IMMUTABLE PARALLEL SAFE

@@ -19,10 +19,7 @@ END;
 CREATE FUNCTION _timeflake_new_pairs(job _timeflake_job) RETURNS TABLE (old_id uuid, new_id uuid)
   STABLE
 BEGIN ATOMIC
-  SELECT d.id,
-         CASE WHEN (job).uuidv7 THEN timeflake_derive_uuidv7(d.id, d.created_at)
-              ELSE timeflake_derive(d.id, d.created_at) END
-  FROM _timeflake_dated_ids(job) AS d;
+  SELECT d.id, _timeflake_derive(d.id, d.created_at, (job).uuidv7) FROM _timeflake_dated_ids(job) AS d;
 END;
 
 -- About how many those are, from the scan.
