@@ -88,10 +88,13 @@ END $$;
 -- Spares most values that search.
 CREATE FUNCTION _timeflake_may_name_files(value text) RETURNS boolean
   IMMUTABLE PARALLEL SAFE
-  RETURN (value COLLATE "C" LIKE '%.%'::text
-          OR value COLLATE "C" LIKE '%/%'::text
-             AND value COLLATE "C"
-                   LIKE ANY ('{%://%,%uploads/%,%storage/%,%attachments/%,%blobs/%}'::text[]))
+  RETURN (strpos(value COLLATE "C", '.'::text) > 0
+          OR strpos(value COLLATE "C", '/'::text) > 0
+             AND (strpos(value COLLATE "C", '://'::text) > 0
+                  OR strpos(value COLLATE "C", 'uploads/'::text) > 0
+                  OR strpos(value COLLATE "C", 'storage/'::text) > 0
+                  OR strpos(value COLLATE "C", 'attachments/'::text) > 0
+                  OR strpos(value COLLATE "C", 'blobs/'::text) > 0))
          AND _timeflake_may_hold_ids(value)
          AND (octet_length(value) > 1048576
               OR value COLLATE "C" ~ '[0-9A-Fa-f]{4}[^ "]*[.][A-Za-z7]|[/][^ "]*[0-9A-Fa-f]{4}'::text);
