@@ -4,6 +4,10 @@ CREATE FUNCTION _timeflake_may_hold_ids(value text) RETURNS boolean
   IMMUTABLE STRICT PARALLEL SAFE COST 10
   LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_may_hold_ids_wrapper';
 
+CREATE FUNCTION _timeflake_may_hold_uuidv4s(value text) RETURNS boolean
+  IMMUTABLE PARALLEL SAFE
+  RETURN _timeflake_may_hold_ids(value);
+
 CREATE FUNCTION _timeflake_ids_in_text(value text, versions integer) RETURNS SETOF uuid
   IMMUTABLE STRICT PARALLEL SAFE COST 20 ROWS 1
   LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_ids_in_wrapper';

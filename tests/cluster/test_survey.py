@@ -251,3 +251,15 @@ def test_a_key_under_forced_row_security_is_rekeyed_when_its_kind_is_changed(own
                   ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
                   {SHEET}; UPDATE sheet SET kind = 'key'""")
     assert rekey(owner, ALL) == {"t": 1}
+
+
+@pytest.mark.parametrize("first_digit", ["0", "f"], ids=["decodes to the past", "decodes to the far future"])
+@pytest.mark.parametrize("is_rekeyed", [False, True], ids=["of a key", "of a map"])
+def test_an_id_without_a_4_is_found_among_uuidv4s(owner, first_digit, is_rekeyed):
+    rare = f"{first_digit}032ab00-9f1f-11ec-b3c8-9f6bdeced8f6"
+    owner.run(f"CREATE TABLE t ({DATED}); INSERT INTO t VALUES ('{OLD}'), ('{rare}')")
+    if is_rekeyed:
+        rekey(owner, "timeflake_rekey('t', 'created_at')")
+        owner.run("TRUNCATE t; INSERT INTO t DEFAULT VALUES; UPDATE t SET id = gen_random_uuid()")
+    owner.run(f"CREATE TABLE notes AS SELECT 'see {rare}' AS note")
+    assert survey(owner)["notes.note"] == ("holder", 1)

@@ -10,7 +10,9 @@ CREATE TYPE _timeflake_far_count AS (
   column_name name,
   ids bigint,
   versions integer,
-  may_lack_times boolean
+  may_lack_times boolean,
+  -- The versions of the key's other ids.
+  other_versions integer
 );
 
 CREATE TYPE _timeflake_proposed_key AS (

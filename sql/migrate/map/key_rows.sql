@@ -179,15 +179,22 @@ CREATE FUNCTION _timeflake_count_far(job _timeflake_job, key _timeflake_key) RET
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   query CONSTANT text := format(
-    'SELECT pg_catalog.count(*), coalesce(pg_catalog.bit_or(%1$I._timeflake_version_bit(id)), 0), '
-    '       pg_catalog.bool_or(%1$I._timeflake_is_out_of_range(coalesce(own_time, $1)) IS NOT FALSE) '
-    'FROM (%2$s) k WHERE may_change AND %1$I._timeflake_is_far_misfit(id, own_time)',
+    'SELECT coalesce(pg_catalog.sum(ids) FILTER (WHERE is_far), 0), '
+    '       coalesce(pg_catalog.bit_or(versions) FILTER (WHERE is_far), 0), '
+    '       pg_catalog.bool_or(lacks_times) FILTER (WHERE is_far), '
+    '       coalesce(pg_catalog.bit_or(versions) FILTER (WHERE NOT is_far), 0) '
+    'FROM (SELECT may_change AND %1$I._timeflake_is_far_misfit(id, own_time) AS is_far, '
+    '             pg_catalog.count(*) AS ids, pg_catalog.bit_or(%1$I._timeflake_version_bit(id)) AS versions, '
+    '             pg_catalog.bool_or(%1$I._timeflake_is_out_of_range(coalesce(own_time, $1)) IS NOT FALSE) '
+    '               AS lacks_times '
+    '      FROM (%2$s) k GROUP BY 1) groups',
     @extschema@._timeflake_schema(), @extschema@._timeflake_key_query(key, job.time_zone));
-  counted @extschema@._timeflake_far_count := (key.relation, key.column_name, 0::bigint, 0, false);
+  counted @extschema@._timeflake_far_count := (key.relation, key.column_name, 0::bigint, 0, false, 0);
 BEGIN
   IF NOT job.undo AND @extschema@._timeflake_family_obstacle(key.relation::oid, job.owners) IS NULL THEN
     PERFORM set_config('search_path', job.search_path, true);
-    EXECUTE query INTO counted.ids, counted.versions, counted.may_lack_times USING job.fallback_time;
+    EXECUTE query INTO counted.ids, counted.versions, counted.may_lack_times, counted.other_versions
+      USING job.fallback_time;
   END IF;
   RAISE SQLSTATE 'TFEND';
 EXCEPTION

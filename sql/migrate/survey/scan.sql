@@ -6,7 +6,7 @@ CREATE FUNCTION _timeflake_busy() RETURNS text
 
 -- One pass over a table, which counts its rows and spares most columns a closer look.
 CREATE FUNCTION _timeflake_census(job _timeflake_job, stored_in regclass, columns name[],
-                                  type_classes text[],
+                                  type_classes text[], seeks_only_uuidv4s boolean,
                                   OUT all_rows bigint, OUT all_values bigint[],
                                   OUT are_promising boolean[], OUT obstacle text)
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
@@ -33,10 +33,11 @@ BEGIN
            'SELECT pg_catalog.count(*), ARRAY[%s], ARRAY[%s] FROM ONLY %s t',
            string_agg(format('pg_catalog.count(t.%I)', column_name), ', '),
            string_agg(format(
-             CASE type_class
-               WHEN 'string'
-                 THEN 'pg_catalog.bool_or(%2$I._timeflake_may_hold_ids(t.%1$I::pg_catalog.text))'
-               ELSE 'pg_catalog.count(t.%1$I) OPERATOR(pg_catalog.>) 0'
+             CASE
+               WHEN type_class <> 'string' THEN 'pg_catalog.count(t.%1$I) OPERATOR(pg_catalog.>) 0'
+               WHEN seeks_only_uuidv4s
+                 THEN 'pg_catalog.bool_or(%2$I._timeflake_may_hold_uuidv4s(t.%1$I::pg_catalog.text))'
+               ELSE 'pg_catalog.bool_or(%2$I._timeflake_may_hold_ids(t.%1$I::pg_catalog.text))'
              END, column_name, @extschema@._timeflake_schema()), ', '),
            stored_in)
   INTO query
@@ -134,6 +135,10 @@ CREATE FUNCTION _timeflake_scan(job _timeflake_job, places _timeflake_place[],
   RETURNS _timeflake_sighting[]
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
+  uuidv4_bit CONSTANT integer := 1 << 4;
+  seeks_only_uuidv4s CONSTANT boolean :=
+    job.existing_map IS NULL AND coalesce(cardinality(job.other_maps), 0) = 0
+    AND (SELECT bit_or(f.versions | f.other_versions) = uuidv4_bit FROM unnest(far_counts) AS f);
   counted @extschema@._timeflake_sighting[];
   promising @extschema@._timeflake_place[];
   sightings @extschema@._timeflake_sighting[];
@@ -145,7 +150,8 @@ BEGIN
                  array_agg(p.type_class) AS type_classes
           FROM unnest(places) AS p
           GROUP BY p.stored_in) AS t,
-         @extschema@._timeflake_census(job, t.stored_in, t.columns, t.type_classes) AS census
+         @extschema@._timeflake_census(job, t.stored_in, t.columns, t.type_classes, seeks_only_uuidv4s)
+           AS census
   ), keys AS MATERIALIZED (
     -- Going back, a key is a holder like any other.
     SELECT k.relation, k.column_name FROM unnest(job.keys) AS k WHERE NOT job.undo
