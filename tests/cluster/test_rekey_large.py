@@ -146,8 +146,8 @@ def test_the_dry_run_knows_about_how_much_disk_it_takes(owner):
 
 @pytest.mark.parametrize("holding", ["n = 20000", "n % 2 = 0"], ids=["one row", "many rows"])
 def test_a_sample_of_a_large_holder_loses_no_id(owner, holding):
-    """The one version 1 id, without its hyphens, is only found by a search for that version."""
-    rare = "c232ab00-9414-11ec-b3c8-9f6bdeced846"
+    """The one version 1 id has no hyphens, and is not far in the future, so only the scan knows of its version."""
+    rare = "0032ab00-9414-11ec-b3c8-9f6bdeced846"
     owner.run(f"""CREATE TABLE t ({KEYED}); INSERT INTO t VALUES ('{OLD}'), ('{rare}');
         CREATE TABLE log (n int PRIMARY KEY, line text, padding text DEFAULT repeat('x', 1000));
         INSERT INTO log SELECT n, CASE WHEN {holding} THEN '{OLD}' ELSE md5(n::text) END FROM generate_series(1, 30000) n;

@@ -27,7 +27,7 @@ BEGIN
 END $$;
 
 -- Of a large column that it will change, a run needs to know only whether it has old ids, and about
--- how many. A key's ids are counted exactly.
+-- how many. A key's ids are counted exactly. Only a run has the locks to ask for the tables' sizes.
 CREATE FUNCTION _timeflake_samples(job _timeflake_job) RETURNS _timeflake_sample[]
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
