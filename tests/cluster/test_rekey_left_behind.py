@@ -62,6 +62,14 @@ def test_a_locked_table_blocks_until_it_is_skipped(keyed):
         assert rekey(keyed, call) == {"t": 20}
 
 
+def test_the_dry_run_reports_a_locked_holder(keyed):
+    keyed.run(f"CREATE TABLE busy AS SELECT id::text AS note FROM t; {SHEET}")
+    with keyed.connect() as other, other.transaction():
+        other.execute("LOCK busy")
+        [blocker] = findings(keyed, "blocker", "timeflake_rekey_all('sheet', lock_wait => '50 ms')")
+    assert "public.busy could not be searched" in blocker
+
+
 def test_an_undo_strands_no_holder(keyed):
     rekey(keyed, ALL)
     keyed.run("CREATE TABLE jobs AS SELECT to_jsonb(id) AS args FROM t")
