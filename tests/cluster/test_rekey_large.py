@@ -157,3 +157,19 @@ def test_a_sample_of_a_large_holder_loses_no_id(owner, holding):
     assert rekey(owner, "timeflake_rekey('t', 'at', extra_columns => '{log.line}')") == {"t": 2, "log": holders}
     assert owner.value("SELECT count(*) FROM log WHERE line::uuid IN (SELECT id FROM t)") == holders
     assert (owner.value("SELECT 'log_pkey'::regclass::oid") != index) == (holders > 3000)
+
+
+@pytest.mark.parametrize(
+    ("sql", "bounds"),
+    [
+        ("CREATE INDEX printed ON t ((id::text))", "pg_stats WHERE tablename = 'printed'"),
+        ("CREATE STATISTICS printed ON (id::text) FROM t", "pg_stats_ext_exprs"),
+        ("ALTER TABLE t ADD printed text GENERATED ALWAYS AS (id::text) STORED", "pg_stats WHERE attname = 'printed'"),
+    ],
+    ids=["index", "extended", "generated"],
+)
+def test_the_statistics_of_an_expression_are_fresh(owner, sql, bounds):
+    owner.run(f"{LARGE}; {sql}; ANALYZE t")
+    rekey(owner)
+    owner.run("RESET ROLE")
+    assert {bound.version for bound in owner.value(f"SELECT histogram_bounds::text::uuid[] FROM {bounds}")} == {7}

@@ -74,7 +74,7 @@ DECLARE
   writing text[] := ARRAY[filling];
 BEGIN
   IF job.undo THEN
-    RETURN ARRAY['ANALYZE ' || map];
+    RETURN NULL;
   ELSIF job.existing_map IS NULL THEN
     creating := ARRAY[
       format('CREATE TABLE %s (old_id pg_catalog.uuid NOT NULL, new_id pg_catalog.uuid)', map),
@@ -85,6 +85,5 @@ BEGIN
   -- The readers of an existing map must not gain the ids of further keys.
   RETURN creating
          || @extschema@._timeflake_map_guards(job)
-         || @extschema@._timeflake_unpublished(job, writing || @extschema@._timeflake_borrowing_steps(job))
-         || ('ANALYZE ' || map);
+         || @extschema@._timeflake_unpublished(job, writing || @extschema@._timeflake_borrowing_steps(job));
 END $$;

@@ -19,9 +19,11 @@ BEGIN
     CROSS JOIN coalesce(pg_partition_root(t.relation), t.relation) AS subject
     ORDER BY subject IN (SELECT k.relation FROM unnest(job.keys) AS k) DESC, subject, t.relation);
   IF fits_memo THEN
-    updates := ARRAY(SELECT @extschema@._timeflake_with_memo(job, updates));
+    RETURN QUERY SELECT * FROM @extschema@._timeflake_with_memo(job, updates);
+  ELSE
+    RETURN QUERY SELECT 'update', 'ANALYZE ' || @extschema@._timeflake_map(job), NULL::regclass;
+    RETURN QUERY SELECT * FROM unnest(updates);
   END IF;
-  RETURN QUERY SELECT * FROM unnest(updates);
 END $$;
 
 CREATE FUNCTION _timeflake_default_steps(job _timeflake_job) RETURNS text[]
@@ -40,6 +42,29 @@ BEGIN
       NOT IN (SELECT i.inhrelid FROM pg_inherits i WHERE i.inhparent = ANY (hypertables)));
 END $$;
 
+-- Only the changed columns need new statistics. But with a list of columns, ANALYZE passes over
+-- expressions and extended statistics. A parent's ANALYZE covers its partitions.
+CREATE FUNCTION _timeflake_statistics_steps(job _timeflake_job) RETURNS text[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  written CONSTANT oid[] := @extschema@._timeflake_written_tables(job);
+BEGIN
+  RETURN ARRAY(
+    SELECT concat('ANALYZE ', c.oid::regclass,
+                  CASE WHEN c.relkind = 'r'
+                            AND NOT EXISTS (SELECT FROM pg_statistic_ext s WHERE s.stxrelid = c.oid)
+                            AND NOT EXISTS (SELECT FROM pg_index i
+                                            WHERE i.indrelid = c.oid AND i.indexprs IS NOT NULL)
+                       THEN format(' (%s)', string_agg(quote_ident(d.column_name), ', ')) END)
+    FROM @extschema@._timeflake_derived(job.written) AS d
+    JOIN pg_class c ON c.oid = d.relation
+    WHERE c.oid NOT IN (SELECT i.inhrelid FROM pg_inherits i
+                        JOIN pg_class child ON child.oid = i.inhrelid AND child.relispartition
+                        WHERE i.inhparent = ANY (written))
+    GROUP BY c.oid, c.relkind
+    ORDER BY c.oid);
+END $$;
+
 CREATE FUNCTION _timeflake_phase(phase text, statements text[]) RETURNS SETOF _timeflake_step
   LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -53,7 +78,6 @@ CREATE FUNCTION _timeflake_steps(job _timeflake_job) RETURNS SETOF _timeflake_st
   SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3 AS $$
 DECLARE
   foreign_keys CONSTANT oid[] := @extschema@._timeflake_foreign_keys(job.changing);
-  written CONSTANT oid[] := @extschema@._timeflake_written_tables(job);
   keys record := @extschema@._timeflake_suspend_constraints(foreign_keys);
   checks record := @extschema@._timeflake_suspend_constraints(
     @extschema@._timeflake_unvalidated_checks(job));
@@ -78,14 +102,8 @@ BEGIN
 
   RETURN QUERY SELECT * FROM @extschema@._timeflake_phase('indexes'::text, indexes.restore);
 
-  -- A parent's ANALYZE covers its partitions.
   RETURN QUERY SELECT * FROM @extschema@._timeflake_phase(
-    'statistics'::text,
-    ARRAY(SELECT 'ANALYZE ' || table_id::regclass::text
-          FROM unnest(written) AS table_id
-          WHERE table_id NOT IN (SELECT i.inhrelid FROM pg_inherits i
-                                 JOIN pg_class c ON c.oid = i.inhrelid AND c.relispartition
-                                 WHERE i.inhparent = ANY (written))));
+    'statistics'::text, @extschema@._timeflake_statistics_steps(job));
 
   RETURN QUERY SELECT * FROM @extschema@._timeflake_phase('checks'::text, checks.restore);
 
