@@ -34,11 +34,15 @@ BEGIN
            string_agg(format('pg_catalog.count(t.%I)', column_name), ', '),
            string_agg(format(
              CASE
+               -- Printing is slow, so this stops at the first such value.
+               WHEN type_class = 'jsonb'
+                 THEN 'EXISTS (SELECT 1 FROM ONLY %3$s t '
+                      'WHERE %2$I._timeflake_may_hold_ids(t.%1$I::pg_catalog.text))'
                WHEN type_class <> 'string' THEN 'pg_catalog.count(t.%1$I) OPERATOR(pg_catalog.>) 0'
                WHEN seeks_only_uuidv4s
                  THEN 'pg_catalog.bool_or(%2$I._timeflake_may_hold_uuidv4s(t.%1$I::pg_catalog.text))'
                ELSE 'pg_catalog.bool_or(%2$I._timeflake_may_hold_ids(t.%1$I::pg_catalog.text))'
-             END, column_name, @extschema@._timeflake_schema()), ', '),
+             END, column_name, @extschema@._timeflake_schema(), stored_in), ', '),
            stored_in)
   INTO query
   FROM unnest(columns, type_classes) AS c (column_name, type_class);
