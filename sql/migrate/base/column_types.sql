@@ -4,6 +4,10 @@
 CREATE FUNCTION _timeflake_base_type(type_id oid) RETURNS regtype
   LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
+  -- The usual types need no look at the catalog.
+  IF type_id = ANY ('{uuid,text,varchar,jsonb,timestamptz,timestamp}'::regtype[]::oid[]) THEN
+    RETURN type_id::regtype;
+  END IF;
   RETURN (
     SELECT CASE WHEN t.typtype = 'd' THEN @extschema@._timeflake_base_type(t.typbasetype)::oid
                 WHEN t.typcategory = 'A'

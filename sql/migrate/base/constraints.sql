@@ -40,14 +40,12 @@ CREATE FUNCTION _timeflake_references()
 BEGIN
   RETURN QUERY
   SELECT c.oid, c.conname, c.conparentid = 0,
-         c.conrelid::regclass, referencing.attname,
-         c.confrelid::regclass, referenced.attname
+         c.conrelid::regclass,
+         (SELECT a.attname FROM pg_attribute a WHERE (a.attrelid, a.attnum) = (c.conrelid, pair.from_number)),
+         c.confrelid::regclass,
+         (SELECT a.attname FROM pg_attribute a WHERE (a.attrelid, a.attnum) = (c.confrelid, pair.to_number))
   FROM pg_constraint c
   CROSS JOIN unnest(c.conkey, c.confkey) AS pair (from_number, to_number)
-  JOIN pg_attribute referencing
-    ON (referencing.attrelid, referencing.attnum) = (c.conrelid, pair.from_number)
-  JOIN pg_attribute referenced
-    ON (referenced.attrelid, referenced.attnum) = (c.confrelid, pair.to_number)
   WHERE c.contype = 'f';
 END $$;
 
