@@ -150,7 +150,8 @@ def test_a_sample_of_a_large_holder_loses_no_id(owner, holding):
     rare = "0032ab00-9414-11ec-b3c8-9f6bdeced846"
     owner.run(f"""CREATE TABLE t ({KEYED}); INSERT INTO t VALUES ('{OLD}'), ('{rare}');
         CREATE TABLE log (n int PRIMARY KEY, line text, padding text DEFAULT repeat('x', 1000));
-        INSERT INTO log SELECT n, CASE WHEN {holding} THEN '{OLD}' ELSE md5(n::text) END FROM generate_series(1, 30000) n;
+        INSERT INTO log SELECT n, CASE WHEN {holding} THEN '{OLD}' ELSE md5(n::text) END
+          FROM generate_series(1, 30000) n;
         INSERT INTO log VALUES (0, replace('{rare}', '-', ''))""")
     holders = owner.value(f"SELECT count(*) FROM log WHERE n = 0 OR {holding}")
     index = owner.value("SELECT 'log_pkey'::regclass::oid")

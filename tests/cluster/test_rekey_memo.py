@@ -11,7 +11,8 @@ MANY = f"""
       FROM generate_series(1, 40000) n;
     CREATE TABLE uses (id uuid REFERENCES t, url text, entry jsonb, ids uuid[]);
     INSERT INTO uses
-      SELECT id, upper('/t/' || replace(id::text, '-', '')), jsonb_build_object(id, 1), ARRAY[id, NULL] FROM t LIMIT 500;
+      SELECT id, upper('/t/' || replace(id::text, '-', '')), jsonb_build_object(id, 1), ARRAY[id, NULL]
+      FROM t LIMIT 500;
     INSERT INTO uses VALUES (NULL, '/t/{OLD}', 'null', '{{}}')"""
 
 
