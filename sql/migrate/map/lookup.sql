@@ -56,7 +56,7 @@ BEGIN
       WHEN 'jsonb[]'
         THEN 'CASE WHEN %1$I._timeflake_replaced_jsonb(pg_catalog.to_jsonb(t.%2$I), '
              '%1$I.%6$I(pg_catalog.to_jsonb(t.%2$I)::pg_catalog.text%7$s)) IS NULL THEN t.%2$I '
-             'ELSE %4$s::%5$s END'
+             'ELSE coalesce(%4$s::%5$s, t.%2$I) END'
       ELSE 'coalesce(%4$s::%5$s, t.%2$I)'
     END,
     @extschema@._timeflake_schema(), column_name, new_id, replaced,
