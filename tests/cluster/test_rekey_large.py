@@ -132,6 +132,16 @@ def test_a_run_reports_from_within_a_table(owner):
     assert any("indexes: statement 1 of" in notice for notice in owner.notices)
 
 
+def test_a_run_reports_while_it_writes_the_map(owner):
+    owner.run(f"""CREATE TABLE t ({KEYED});
+                  INSERT INTO t SELECT id FROM generate_series(1, 500000) n, CAST(md5(n::text) AS uuid) id
+                  WHERE uuid_hash(id) % 100000 = 0 OR n <= 100""")
+    rows = rekey(owner)["t"]
+    reports = [notice for notice in owner.notices if "map: at the ids that start with" in notice]
+    assert len(reports) == rows - 100 > 1
+    assert reports == sorted(reports)
+
+
 def test_the_dry_run_knows_about_how_much_disk_it_takes(owner):
     owner.run(f"{LARGE}; INSERT INTO t (n) SELECT generate_series(8001, 50000)")
     [finding] = findings(owner, "disk")

@@ -63,12 +63,26 @@ BEGIN
          || format('ALTER TABLE %s SET LOGGED', @extschema@._timeflake_map(job));
 END $$;
 
+-- The map is written in the order of its old ids.
+CREATE FUNCTION _timeflake_report_pair(old_id uuid) RETURNS boolean
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RAISE NOTICE 'map: at the ids that start with %, on the way to ff', left(old_id::text, 2);
+  RETURN true;
+END $$;
+
+-- Passes every id, and reports at about one in 100,000.
+CREATE FUNCTION _timeflake_passing_pair(old_id uuid) RETURNS boolean
+  VOLATILE
+  RETURN CASE mod(uuid_hash(old_id), 100000) WHEN 0 THEN _timeflake_report_pair(old_id) ELSE true END;
+
 CREATE FUNCTION _timeflake_map_steps(job _timeflake_job) RETURNS text[]
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   map CONSTANT text := @extschema@._timeflake_map(job);
   filling CONSTANT text := format(
-    'INSERT INTO %s (old_id, new_id) SELECT * FROM %I._timeflake_new_pairs(%s)',
+    'INSERT INTO %1$s (old_id, new_id) SELECT * FROM %2$I._timeflake_new_pairs(%3$s) '
+    'WHERE %2$I._timeflake_passing_pair(old_id)',
     map, @extschema@._timeflake_schema(), @extschema@._timeflake_job_literal(job));
   creating text[];
   writing text[] := ARRAY[filling];
