@@ -8,7 +8,7 @@ CREATE FUNCTION _timeflake_may_hold_ids(value text) RETURNS boolean
   RETURN octet_length(value) >= 32
          AND (octet_length(value) > 1048576 OR value COLLATE "C" ~ '[0-9A-Fa-f]{12}');
 
--- Most prose has no 4, and that is ten times as quick to see.
+-- Text without a 4 holds no UUIDv4, and is spared the regular expression.
 CREATE FUNCTION _timeflake_may_hold_uuidv4s(value text) RETURNS boolean
   IMMUTABLE PARALLEL SAFE
   RETURN octet_length(value) >= 32 AND strpos(value COLLATE "C", '4'::text) > 0
