@@ -3,7 +3,7 @@
 use std::process::Command;
 
 /// Each of these versions gets a script that updates it to this one.
-const RELEASED: [&str; 2] = ["0.1.0", "0.2.0"];
+const RELEASED: [&str; 3] = ["0.1.0", "0.2.0", "0.3.0"];
 
 fn main() {
     println!("cargo::rerun-if-changed=sql");

@@ -6,7 +6,7 @@ source "$(dirname "$0")/lib.sh"
 need_postgres
 use_postgres "${PG_CONFIG:-}"
 need_python
-need_packages busybox libfaketime git dpkg-dev lintian
+need_packages busybox libfaketime git dpkg-dev lintian xz-utils
 need_node
 
 rust_tests() {
@@ -39,7 +39,9 @@ same_sql_as_make() {
 (($#)) || rust_tests
 scripts/portable.sh
 TIMEFLAKE_BINDIR=$(private_server test)
-cp tests/release-*/timeflake--*.sql "$("$TIMEFLAKE_BINDIR/pg_config" --sharedir)/extension"
+for release in tests/releases/*/timeflake--*.sql.xz; do
+  xz --decompress <"$release" >"$("$TIMEFLAKE_BINDIR/pg_config" --sharedir)/extension/$(basename "$release" .xz)"
+done
 TIMEFLAKE_CLEAN_BINDIR=$(private_root clean)$("$PG_CONFIG" --bindir)
 TIMEFLAKE_UPGRADE_BINDIR=$TIMEFLAKE_BINDIR
 if ((MAJOR < 18)) && command -v micromamba >/dev/null; then

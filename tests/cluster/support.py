@@ -1,6 +1,7 @@
 """What several test files share."""
 
 import fcntl
+import lzma
 import os
 import re
 import time
@@ -15,7 +16,7 @@ from tests.cluster.server import Server, run, value
 
 ROOT = Path(__file__).parents[2]
 PORTABLE = ROOT / "dist/timeflake-portable.sql"
-RELEASES = sorted(path.name.removeprefix("release-") for path in ROOT.glob("tests/release-*"))
+RELEASES = sorted(path.name for path in ROOT.glob("tests/releases/*"))
 SUITE = ROOT / "tests/pg_regress"
 
 
@@ -85,6 +86,11 @@ def clean_server():
         fcntl.flock(lock, fcntl.LOCK_EX)
         with Server(bindir, env={"PATH": os.defpath}) as server:
             yield server
+
+
+def released_portable(release):
+    """The plain-SQL edition's file, as it was released."""
+    return lzma.decompress((ROOT / f"tests/releases/{release}/timeflake-portable.sql.xz").read_bytes()).decode()
 
 
 def wait_until(condition):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.cluster.server import run
-from tests.cluster.support import PORTABLE, ROOT, Database, clean_server, raises, regress
+from tests.cluster.support import PORTABLE, RELEASES, ROOT, Database, clean_server, raises, regress, released_portable
 from tests.cluster.test_update import install_released
 
 CORE = PORTABLE.with_name("timeflake-portable-core.sql")
@@ -84,14 +84,15 @@ def test_either_file_replaces_the_other_and_a_release(new_database, release):
         assert psql(db, file).dump() == fresh[file]
 
 
-@pytest.mark.parametrize("file", [PORTABLE, CORE, *sorted(ROOT.glob("tests/release-*/timeflake-portable.sql"))])
+@pytest.mark.parametrize("file", [PORTABLE, CORE, *RELEASES])
 def test_uninstalling_leaves_the_users_own_and_waits_for_what_depends(new_database, file):
     db = new_database()
     db.run("""CREATE FUNCTION timeflake(n integer) RETURNS integer RETURN n;
               CREATE FUNCTION _timeflake_x() RETURNS integer RETURN 1;
               CREATE TABLE events (id uuid)""")
     before = db.dump("--no-comments")
-    psql(db, file).run("ALTER TABLE events ALTER id SET DEFAULT timeflake()")
+    db.psql(released_portable(file) if file in RELEASES else file.read_text())
+    db.run("ALTER TABLE events ALTER id SET DEFAULT timeflake()")
     with raises("2BP01", "events"):
         db.run(UNINSTALL.read_text())
     db.run("INSERT INTO events DEFAULT VALUES; TRUNCATE events; ALTER TABLE events ALTER id DROP DEFAULT")

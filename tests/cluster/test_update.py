@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.cluster.support import RELEASES, ROOT, raises
+from tests.cluster.support import RELEASES, raises, released_portable
 from tests.cluster.test_operations import BY_TIME, RICH, ROWS, assert_indexed, assert_works
 
 IN_USE = """;
@@ -34,7 +34,7 @@ def install_released(db, edition, release):
     if edition == "extension":
         db.run(f"CREATE EXTENSION timeflake VERSION '{release}'")
     else:
-        db.run((ROOT / f"tests/release-{release}/timeflake-portable.sql").read_text())
+        db.run(released_portable(release))
     return db
 
 
@@ -138,7 +138,7 @@ def test_an_update_never_drops_what_depends_on_an_internal(old, edition):
     assert old.value("TABLE curious") == "public"
 
 
-@pytest.mark.parametrize("release", ["0.2.0"])
+@pytest.mark.parametrize("release", RELEASES[1:])
 def test_a_sheet_and_its_map_still_undo(old, edition):
     old.run("""CREATE TABLE orders (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), created_at timestamptz);
                INSERT INTO orders (created_at) SELECT at FROM users;
