@@ -80,12 +80,14 @@ OPERATIONS = {
 }
 CAST = "e.id::uuid::timestamptz"
 WRITABLE = ["plain", "typed", "parted", "guarded", "indexed", "assorted", "recent", "recent_parts"]
-WRITABLE += ["keyed", "keyed_parts"]
+WRITABLE += ["keyed", "keyed_parts", "numbered_parts"]
 # These hide some rows from the reader.
 SECRET = ["guarded", "recent", "recent_parts", "barrier", "(TABLE recent UNION ALL TABLE barrier)"]
 SECRET += ["(TABLE recent UNION ALL TABLE recent_parts)"]
 TABLES = [*WRITABLE, "joined", "barrier", "remote", "sharded", "(TABLE plain UNION ALL TABLE parted)"]
 TABLES += ["keyed", "(TABLE keyed UNION ALL TABLE plain)"]
+# These have a unique index with n, which makes a join on that find at most one row.
+UNIQUE = ["keyed", "keyed", "keyed", "numbered_parts"]
 POLICY = "timeflake_timestamp(id) >= horizon()"
 # Each can use an index of another type on the table "assorted".
 OTHER_INDEXES = [
@@ -133,6 +135,11 @@ FILTERS = [
     "SELECT o.n, (SELECT max(e.n) FROM {table} e WHERE {condition}) FROM other o",
     "SELECT o.n, l.n FROM other o, LATERAL (SELECT n FROM {table} e WHERE {condition} ORDER BY id, n LIMIT 2) l",
     "SELECT e.n, {condition} FROM {table} e, one o",
+    # Many lines repeat a few bounds, so the planner may cache the inner side, of which it needs one row.
+    "SELECT l.n, e.n FROM lines l JOIN other o ON o.n = l.batch LEFT JOIN {unique} e ON e.n = l.n AND {joined}",
+    "SELECT l.n, e.n FROM lines l JOIN one o ON o.n = l.batch LEFT JOIN {unique} e ON e.n = l.n AND {joined}",
+    "SELECT l.n, e.n FROM lines l JOIN other o ON o.n = l.batch JOIN {unique} e ON e.n = l.n AND ({condition})",
+    "SELECT l.n FROM lines l, one o WHERE EXISTS (SELECT FROM {unique} e WHERE e.n = l.n AND {joined})",
     "SELECT e.n FROM assorted e WHERE ({alone}) AND {other_index}",
     "SELECT e.n FROM assorted e WHERE ({alone}) OR {other_index}",
     "SELECT timeflake_timestamp(e.id) FROM assorted e WHERE {other_index}",
@@ -158,6 +165,25 @@ SORTS = [
     "SELECT min({time}), max({time}) FROM {table} e",
     "SELECT min({time}), max({time}) FROM {table} e WHERE {alone}",
 ]
+# Each query takes one value of each.
+SETTINGS = {
+    "plan_cache_mode": ["force_custom_plan", "force_generic_plan"],
+    "enable_seqscan": ["on", "off"],
+    "enable_sort": ["on", "off"],
+    "enable_hashjoin": ["on", "off"],
+    "enable_mergejoin": ["on", "off"],
+    "enable_memoize": ["on", "on", "on", "off"],
+    "enable_material": ["on", "on", "off"],
+    "enable_bitmapscan": ["on", "on", "off"],
+    "enable_indexonlyscan": ["on", "on", "off"],
+    "enable_incremental_sort": ["on", "on", "off"],
+    "enable_partitionwise_join": ["off", "on"],
+    "enable_partitionwise_aggregate": ["off", "on"],
+    "constraint_exclusion": ["partition", "on"],
+    "random_page_cost": [4, 1],
+    "join_collapse_limit": [8, 8, 1],
+    "max_parallel_workers_per_gather": [0] * 19 + [2],
+}
 
 
 class Queries(random.Random):
@@ -260,6 +286,16 @@ class Queries(random.Random):
             return f" {self.choice(['<', '<=', '>=', '>'])} ".join(sides)
         return f" {self.choice(['<', '<=', '=', '=', '>=', '>', '<>'])} ".join(self.sample([left, bound()], 2))
 
+    def joined(self):
+        """One comparison with a time of the other table, which several ids may share."""
+        time, bound = self.choice(
+            [("timeflake_timestamp(e.id)", "o.shared")] * 2 + [("timeflake_timestamp(e.id)::date", "o.shared::date")]
+        )
+        return f"{time} {self.choice(['=', '=', '=', '<=', '>'])} {bound}"
+
+    def settings(self):
+        return "; ".join(f"SET {name} = {self.choice(values)}" for name, values in SETTINGS.items())
+
     def cursor(self, left, template, bound):
         """As ORMs write it, and some ways in which they do not."""
         id, operator = self.choice(self.ids), self.choice(["<", ">", "<=", ">="])
@@ -311,6 +347,8 @@ class Queries(random.Random):
             "table": lambda: self.choice(TABLES),
             "writable": lambda: self.choice(WRITABLE),
             "local": lambda: self.choice(["plain", "typed", "parted", "indexed", "assorted"]),
+            "unique": lambda: self.choice(UNIQUE),
+            "joined": self.joined,
             "secret": lambda: self.secret,
             "policy": lambda: POLICY.replace("(id)", "(e.id)"),
             "other_index": lambda: self.choice(OTHER_INDEXES),

@@ -14,6 +14,15 @@ PLAIN = """
     CREATE TABLE keyed_parts (LIKE keyed INCLUDING INDEXES) PARTITION BY RANGE (id);
     CREATE TABLE keyed_early PARTITION OF keyed_parts FOR VALUES FROM (MINVALUE) TO (timeflake_min('2020-01-01Z'));
     CREATE TABLE keyed_late PARTITION OF keyed_parts FOR VALUES FROM (timeflake_min('2020-01-01Z')) TO (MAXVALUE);
+    CREATE UNIQUE INDEX ON keyed (n);
+
+    CREATE TABLE numbered_parts (LIKE plain, UNIQUE (n)) PARTITION BY HASH (n);
+    CREATE TABLE even PARTITION OF numbered_parts FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+    CREATE TABLE odd PARTITION OF numbered_parts FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+    CREATE INDEX ON numbered_parts (id);
+
+    CREATE STATISTICS ON (timeflake_timestamp(id)) FROM keyed;
+    CREATE STATISTICS ON (timeflake_timestamp(id)), tenant FROM plain;
 
     CREATE TABLE indexed (LIKE plain INCLUDING INDEXES);
     CREATE INDEX ON indexed (timeflake_unix_ms(id));
@@ -78,6 +87,13 @@ BOUNDS = """
       (7, 'soon', '294276-12-31 23:00Z', '5874897-12-31', '-1000000 years', 0, 'eon', 'not set', 'none'),
       (8, '', '4714-11-24 01:00Z BC', '4714-11-24 BC', '1000000 years', 0, '', '', '')"""
 
+SHARED_TIMES = """
+    ALTER TABLE other ADD shared timestamptz;
+    UPDATE other SET shared = (SELECT timeflake_timestamp(id) FROM keyed
+                               GROUP BY 1 ORDER BY count(*) DESC, 1 OFFSET other.n LIMIT 1);
+    CREATE TABLE one AS SELECT * FROM other WHERE n = 1;
+    CREATE TABLE lines AS SELECT n % 200 AS n, 1 + n / 250 AS batch FROM generate_series(1, 400) n"""
+
 
 def create_tables(db, queries):
     db.run(";".join([PLAIN, SECRET, VIEWS, BOUNDS]))
@@ -98,6 +114,6 @@ def create_tables(db, queries):
     db.run("""ALTER TABLE other ADD period tstzrange, ADD finite timestamptz;
               UPDATE other SET finite = "timestamptz",
                                period = tstzrange("timestamptz", "timestamptz" + n % 3 * interval '2 hours')""")
-    db.run("CREATE TABLE one AS TABLE other LIMIT 1")
+    db.run(SHARED_TIMES)
     db.run("INSERT INTO other VALUES (NULL, DEFAULT, 'infinity', '-infinity', '5874897-12-31', NULL, 'NaN', 1e300)")
-    db.run("VACUUM ANALYZE " + ", ".join([*WRITABLE, "near", "other", "one", "broken"]))
+    db.run("VACUUM ANALYZE " + ", ".join([*WRITABLE, "near", "other", "one", "lines", "broken"]))

@@ -61,11 +61,7 @@ def test_on_equals_off(db, seed):
         kinds, arguments = zip(*queries.parameters, ("int", "0"), strict=True)
         statements = f"PREPARE query ({', '.join(kinds)}) AS {query}", f"EXECUTE query({', '.join(arguments)})"
         zones = queries.any_zone(), queries.any_zone()
-        settings = f"""SET plan_cache_mode = force_{queries.choice(["generic", "custom"])}_plan;
-                       SET enable_seqscan = {queries.choice(["on", "off"])};
-                       SET enable_sort = {queries.choice(["on", "off"])};
-                       SET enable_hashjoin = {queries.choice(["on", "off"])};
-                       SET max_parallel_workers_per_gather = {2 if queries.random() < 0.05 else 0}"""
+        settings = queries.settings()
         db.run(settings)
         off, on = (outcome(db, rewrite, *statements, zones) for rewrite in ("off", "on"))
         case = f"{statements} in {zones} after {settings}\n{on.plan}"
@@ -80,6 +76,6 @@ def test_on_equals_off(db, seed):
             in_order = list if is_sorted else lambda rows: sorted(rows, key=repr)
             assert in_order(on.rows) == in_order(off.rows), case
         tally.update(rewritten=on.plan != off.plan, rows=bool(on.rows), watched=bool(on.seen), failed=bool(off.error))
-        tally.update(spared="broken" in query and not off.error)
+        tally.update(spared="broken" in query and not off.error, cached="Memoize" in on.plan)
     assert tally["rewritten"] > 150 and tally["rows"] > 200 and tally["failed"] < 40, tally
-    assert tally["watched"] > 20 and tally["spared"] > 10, tally
+    assert tally["watched"] > 20 and tally["spared"] > 10 and tally["cached"] > 0, tally

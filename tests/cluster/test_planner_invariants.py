@@ -154,3 +154,20 @@ def test_an_error_in_the_bound_keeps_its_context(db):
     db.run("CREATE FUNCTION broken() RETURNS timestamptz STABLE LANGUAGE plpgsql AS $$ BEGIN RETURN 1 / 0; END $$")
     with pytest.raises(psycopg.DataError, match="PL/pgSQL function broken"):
         db.run(f"SELECT * FROM events WHERE {TIME} > broken()")
+
+
+@pytest.mark.parametrize("partitioning", ["", "PARTITION BY HASH (ref)"])
+def test_a_cached_inner_side_keeps_all_rows_of_a_time(db, partitioning):
+    db.run(f"CREATE TABLE pairs (id uuid, ref int UNIQUE, body text DEFAULT repeat('x', 200)) {partitioning}")
+    if partitioning:
+        db.run("CREATE TABLE all_pairs PARTITION OF pairs FOR VALUES WITH (MODULUS 1, REMAINDER 0)")
+    db.run(f"""
+        CREATE INDEX ON pairs (id);
+        INSERT INTO pairs SELECT timeflake({DAY} + n / 2 * interval '1 second'), n FROM generate_series(0, 19999) n;
+        CREATE STATISTICS ON ({TIME}) FROM {"all_pairs" if partitioning else "pairs"};
+        CREATE TABLE batches AS SELECT 0 AS batch, {DAY} AS at;
+        CREATE TABLE lines AS SELECT n AS ref, 0 AS batch FROM generate_series(0, 999) n;
+        ANALYZE""")
+    query = f"""SELECT count(p.id) FROM lines l JOIN batches b USING (batch)
+                LEFT JOIN pairs p ON p.ref = l.ref AND {TIME} = b.at"""
+    assert on_and_off(db, query) == [[(2,)], [(2,)]]

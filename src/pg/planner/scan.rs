@@ -8,6 +8,7 @@ use super::marks::without_twins;
 use super::nodes::{conditions, items, list_of};
 use super::order::Order;
 use super::reason::Reason;
+use super::versions::set_join_filter;
 use super::{estimate, twin};
 use pgrx::pg_guard;
 use pgrx::pg_sys::{
@@ -152,8 +153,8 @@ unsafe fn index_paths(
         own_lists(rel).zip(own).for_each(|(list, as_it_was)| *list = as_it_was);
         ((*rel).joininfo, (*rel).baserestrictcost) = (joins, cost_for_each_row);
         for join in items((*rel).ppilist) {
-            let filter = &mut (*join.cast::<pg_sys::ParamPathInfo>()).ppi_clauses;
-            *filter = without_twins(*filter);
+            let join = &mut *join.cast::<pg_sys::ParamPathInfo>();
+            set_join_filter(join, without_twins(join.ppi_clauses));
         }
         [replace(&mut (*rel).pathlist, whole), replace(&mut (*rel).partial_pathlist, partial)]
     }

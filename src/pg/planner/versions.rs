@@ -98,6 +98,21 @@ pub unsafe fn restriction_like(
     }
 }
 
+/// Sets the conditions that a scan checks for a join. From 16 on, the planner also keeps their
+/// numbers, and counts those to decide whether a join may cache only one row for each key.
+///
+/// # Safety
+/// The list is live, and holds conditions.
+pub unsafe fn set_join_filter(join: &mut pg_sys::ParamPathInfo, filter: *mut pg_sys::List) {
+    join.ppi_clauses = filter;
+    #[cfg(not(any(feature = "pg14", feature = "pg15")))]
+    // SAFETY: promised by the caller.
+    unsafe {
+        let serials = super::nodes::conditions(filter).map(|each| (*each).rinfo_serial);
+        join.ppi_serials = serials.fold(null_mut(), |all, each| pg_sys::bms_add_member(all, each));
+    }
+}
+
 /// Whether a table's column has a valid NOT NULL constraint.
 ///
 /// # Safety
