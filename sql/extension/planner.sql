@@ -62,6 +62,11 @@ CREATE FUNCTION _timeflake_undo_zone(cut timestamptz, upper boolean, to_local bo
   STABLE STRICT PARALLEL SAFE COST 30
   LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_undo_zone_wrapper';
 
+CREATE FUNCTION _timeflake_undo_offset(cut timestamptz, upper boolean, to_local boolean, span interval)
+  RETURNS timestamptz
+  STABLE STRICT PARALLEL SAFE
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_undo_offset_wrapper';
+
 CREATE FUNCTION _timeflake_undo_shift(
   cut timestamptz, upper boolean, span interval, subtracts boolean, of_instant boolean
 ) RETURNS timestamptz

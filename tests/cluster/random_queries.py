@@ -36,6 +36,8 @@ EXTREMES = {
 TIMES = ["timestamptz", "timestamp", "date"]
 UNITS = "microseconds ms second Minute hours day week month qtr year decade century millennium".split()
 SPANS = ["1 us", "90 min", "-1 day", "1 day", "1 month", "-1 month", "1 year -2 days 3 h", "5000 hours", "900 years"]
+# As a zone, an interval loses its fraction of a second, and wraps around after 68 years.
+OFFSETS = ["-30 hours", "5:30", "1:00:00.5", "-0:00:01.999", "700000 hours"]
 STRIDES = ["1 ms", "7 s", "1 hour", "1 day 1 min"]
 # From each type: the operations that follow the time, and the type that they give.
 OPERATIONS = {
@@ -46,7 +48,7 @@ OPERATIONS = {
         "{x}::timestamptz(0)": "timestamptz",
         "{x} AT TIME ZONE {zone}": "timestamp",
         "{x} AT TIME ZONE 'UTC'": "timestamp",
-        "{x} AT TIME ZONE interval '-30 hours'": "timestamp",
+        "{x} AT TIME ZONE {offset}": "timestamp",
         "date_trunc({unit}, {x})": "timestamptz",
         "date_trunc('milliseconds', {x})": "timestamptz",
         "date_trunc({unit}, {x}, {zone})": "timestamptz",
@@ -61,7 +63,7 @@ OPERATIONS = {
         "{x}::timestamptz": "timestamptz",
         "{x}::timestamp(2)": "timestamp",
         "{x} AT TIME ZONE {zone}": "timestamptz",
-        "{x} AT TIME ZONE interval '5:30'": "timestamptz",
+        "{x} AT TIME ZONE {offset}": "timestamptz",
         "date_trunc({unit}, {x})": "timestamp",
         "date_bin({stride}, {x}, '2020-01-01')": "timestamp",
         "{span} + {x}": "timestamp",
@@ -103,6 +105,7 @@ FAILING = [
     "{time} < o.at + interval '1 day'",
     "{time} >= o.at - interval '1 month' - interval '1 hour'",
     "{time} < o.day + 1",
+    "{time} < o.at AT TIME ZONE interval '1 hour'",
     "{time} < o.day + interval '1 hour'",
     "{time} >= o.day::timestamptz",
     "{time} >= o.at - o.span",
@@ -230,6 +233,7 @@ class Queries(random.Random):
             ("{zone}", "text", zone),
             ("{unit}", "text", self.choice(UNITS + ["hours", "day"] * 5)),
             ("{span}", "interval", self.choice(SPANS)),
+            ("{offset}", "interval", self.choice(OFFSETS)),
             ("{stride}", "interval", self.choice(STRIDES)),
         ]:
             if name in template:

@@ -171,3 +171,12 @@ def test_a_cached_inner_side_keeps_all_rows_of_a_time(db, partitioning):
     query = f"""SELECT count(p.id) FROM lines l JOIN batches b USING (batch)
                 LEFT JOIN pairs p ON p.ref = l.ref AND {TIME} = b.at"""
     assert on_and_off(db, query) == [[(2,)], [(2,)]]
+
+
+@pytest.mark.parametrize("offset", ["1:00:00.5", "-0:00:01.999", "700000 hours"])
+@pytest.mark.parametrize("time", ["{}", "{}::timestamp"])
+def test_a_zone_that_is_an_interval_counts_as_postgres_cuts_it(db, time, offset):
+    local = f"{time} AT TIME ZONE interval '{offset}'"
+    query = f"SELECT count(*) FROM events WHERE {local.format(TIME)} = {local.format(f'({DAY})')}"
+    assert "Index Cond: ((id >=" in db.plan(query) or offset == "700000 hours"
+    assert on_and_off(db, query) == [[(1,)], [(1,)]]

@@ -89,6 +89,20 @@ fn timeflake_undo_zone(cut: TimestampTz, upper: bool, to_local: bool, name: &[u8
     undo(cut, upper, |cut| zone?.undo(cut, upper, to_local))
 }
 
+/// PostgreSQL cuts a zone's interval to whole seconds, and those to 32 bits.
+#[pg_extern(sql = false)]
+fn timeflake_undo_offset(
+    cut: TimestampTz,
+    upper: bool,
+    to_local: bool,
+    span: Interval,
+) -> TimestampTz {
+    undo(cut, upper, |cut| {
+        let seconds = i32::try_from(span.micros() / SECOND).ok()?;
+        Some(cut + i64::from(if to_local { seconds.checked_neg()? } else { seconds }) * SECOND)
+    })
+}
+
 /// PostgreSQL adds an interval's months, then its days, then its time.
 #[pg_extern(sql = false)]
 fn timeflake_undo_shift(

@@ -31,6 +31,8 @@ pub enum Step {
     Zone { name: Option<*mut Node>, to_local: bool },
     /// Adds or subtracts an interval. For an instant, its days and months are the session's.
     Shift { span: *mut Node, subtracts: bool, of_instant: bool },
+    /// Converts by a zone that is given as an interval, of which only the whole seconds count.
+    ZoneInterval { span: *mut Node, to_local: bool },
     /// `date_trunc` of a local time.
     Truncate { unit: *mut Node },
     /// The date of a local time.
@@ -92,9 +94,8 @@ impl Step {
         match self {
             Self::Retype | Self::Round | Self::Day => vec![],
             Self::Zone { name, .. } => name.into_iter().collect(),
-            Self::Shift { span: argument, .. } | Self::Truncate { unit: argument } => {
-                vec![argument]
-            }
+            Self::Shift { span, .. } | Self::ZoneInterval { span, .. } => vec![span],
+            Self::Truncate { unit } => vec![unit],
             Self::Bin { stride, origin } => vec![stride, origin],
         }
     }
@@ -155,6 +156,7 @@ pub unsafe fn steps_of(function: Oid, arguments: &[*mut Node]) -> Option<(*mut N
     use Step::*;
     use pg_sys::*;
     let shift = |span, subtracts, of_instant| vec![Shift { span, subtracts, of_instant }];
+    let offset = |span, to_local| vec![ZoneInterval { span, to_local }];
     let zone = |name, to_local| Zone { name: Some(name), to_local };
     // SAFETY: promised by the caller. The last three are given only arguments of type text.
     let (is_constant, says, has_slash, is_within_a_second) = unsafe {
@@ -182,8 +184,8 @@ pub unsafe fn steps_of(function: Oid, arguments: &[*mut Node]) -> Option<(*mut N
 
         (F_TIMEZONE_TEXT_TIMESTAMPTZ, &[name, time]) => (time, vec![zone(name, true)]),
         (F_TIMEZONE_TEXT_TIMESTAMP, &[name, time]) => (time, vec![zone(name, false)]),
-        (F_TIMEZONE_INTERVAL_TIMESTAMPTZ, &[span, time]) => (time, shift(span, false, false)),
-        (F_TIMEZONE_INTERVAL_TIMESTAMP, &[span, time]) => (time, shift(span, true, false)),
+        (F_TIMEZONE_INTERVAL_TIMESTAMPTZ, &[span, time]) => (time, offset(span, true)),
+        (F_TIMEZONE_INTERVAL_TIMESTAMP, &[span, time]) => (time, offset(span, false)),
         #[cfg(any(feature = "pg17", feature = "pg18"))]
         (F_TIMEZONE_TIMESTAMPTZ, &[time]) => (time, vec![TO_LOCAL]),
         #[cfg(any(feature = "pg17", feature = "pg18"))]

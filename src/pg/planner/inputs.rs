@@ -135,6 +135,11 @@ unsafe fn before_small_move(node: *mut Node) -> Option<*mut Node> {
                     .into_iter()
                     .all(is_short)
             }),
+            // Months or days in a zone are an error.
+            Step::ZoneInterval { span, .. } => constant(span).is_some_and(|span| {
+                let span = *span.cast_mut_ptr::<pg_sys::Interval>();
+                (span.month, span.day) == (0, 0) && is_short(span.time / DAY)
+            }),
             Step::Round | Step::Bin { .. } => false,
         };
         let (time, steps) = steps_of(function, arguments)?;

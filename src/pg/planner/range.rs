@@ -215,6 +215,11 @@ impl Builder<'_> {
                 timeflake_undo_shift_wrapper,
                 &[Self::input(span, INTERVALOID), subtracts.into(), of_instant.into()],
             ),
+            Step::ZoneInterval { span, to_local } => call(
+                c"_timeflake_undo_offset",
+                timeflake_undo_offset_wrapper,
+                &[to_local.into(), Self::input(span, INTERVALOID)],
+            ),
             Step::Truncate { unit } => call(
                 c"_timeflake_undo_trunc",
                 timeflake_undo_trunc_wrapper,
