@@ -16,6 +16,7 @@ pub mod retention;
 mod scan;
 mod support;
 mod time;
+mod users_code;
 
 #[cfg(any(test, feature = "pg_test"))]
 mod tests;

@@ -150,10 +150,29 @@ def test_a_wrapper_that_runs_in_workers(db):
     assert "InitPlan" not in db.plan(query) and db.value(query) == 60
 
 
-def test_an_error_in_the_bound_keeps_its_context(db):
-    db.run("CREATE FUNCTION broken() RETURNS timestamptz STABLE LANGUAGE plpgsql AS $$ BEGIN RETURN 1 / 0; END $$")
-    with pytest.raises(psycopg.DataError, match="PL/pgSQL function broken"):
-        db.run(f"SELECT * FROM events WHERE {TIME} > broken()")
+@pytest.mark.parametrize(
+    "query",
+    [
+        f"SELECT FROM events WHERE {TIME} > broken()",
+        f"SELECT FROM events WHERE broken() - {TIME} < interval '1 day'",
+        f"SELECT FROM events WHERE {TIME} <@ tstzrange(broken(), NULL) OR {HOUR}",
+        f"SELECT FROM events, moments WHERE {TIME} = at AND broken() - {TIME} < interval '1 day'",
+        f"SELECT FROM months WHERE broken() - {TIME} < interval '1 day'",
+        "DELETE FROM events WHERE timeflake_before(id, to_timestamp(folded()))",
+    ],
+)
+def test_a_users_error_keeps_its_sqlstate_and_context(db, query):
+    body = "LANGUAGE plpgsql AS $$ BEGIN RAISE 'é' USING ERRCODE = 'AB123', CONSTRAINT = 'own'; END $$"
+    db.run(f"""CREATE FUNCTION broken() RETURNS timestamptz STABLE {body};
+               CREATE FUNCTION folded() RETURNS integer IMMUTABLE {body};
+               {MONTHS}; INSERT INTO months SELECT id FROM events; CREATE INDEX ON months (id); ANALYZE""")
+    # An error that stayed on PostgreSQL's stack would overflow it at the sixth time.
+    for _ in range(10):
+        with pytest.raises(psycopg.Error) as caught:
+            db.run(f"DO $$ BEGIN EXECUTE $query${query}$query$; END $$")
+        report = caught.value.diag
+        assert (report.sqlstate, report.message_primary, report.constraint_name) == ("AB123", "é", "own")
+        assert report.context.count("at RAISE") == report.context.count("at EXECUTE") == 1
 
 
 @pytest.mark.parametrize("partitioning", ["", "PARTITION BY HASH (ref)"])

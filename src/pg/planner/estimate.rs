@@ -9,6 +9,7 @@ use super::range::UUID_AT_MOST;
 use crate::flake::Flake;
 use crate::pg::datum::Argument;
 use crate::pg::time::floor_ms;
+use crate::pg::users_code;
 use pgrx::check_for_interrupts;
 use pgrx::pg_sys::{
     self, JoinType, List, Node, NodeTag::*, Oid, ParamPathInfo, Path, PlannerInfo, RelOptInfo,
@@ -72,7 +73,7 @@ unsafe fn rows_that_meet(
     unsafe {
         let no_join = std::ptr::null_mut();
         let share =
-            pg_sys::clauselist_selectivity(root, list, table, JoinType::JOIN_INNER, no_join);
+            users_code::clauselist_selectivity(root, list, table, JoinType::JOIN_INNER, no_join);
         pg_sys::clamp_row_est((*rel).tuples * share)
     }
 }
@@ -123,7 +124,7 @@ impl Ranges {
             let end = as_end(info.clause.cast())?;
             let &mut [id, limit] = items(end.args) else { return None };
             let limit = constant(limit)
-                .or_else(|| constant(pg_sys::estimate_expression_value(self.root, limit)))?;
+                .or_else(|| constant(users_code::estimate_expression_value(self.root, limit)))?;
             Some(End { info, id, upper: end.opno == UUID_AT_MOST, limit: Flake::read(limit) })
         }
     }

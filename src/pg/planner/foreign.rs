@@ -6,14 +6,9 @@
 use super::marks::{discount, ends_in, without_twins};
 use super::nodes::{conditions, items, list_of, new_node};
 use super::twin;
-use pgrx::pg_guard;
-use pgrx::pg_sys::ffi::pg_guard_ffi_boundary;
+use crate::pg::users_code;
 use pgrx::pg_sys::{self, List, Node, NodeTag::*, Oid, PlannerInfo, RelOptInfo};
 use std::ptr::null_mut;
-
-unsafe extern "C-unwind" {
-    fn SS_process_sublinks(root: *mut PlannerInfo, expr: *mut Node, is_qual: bool) -> *mut Node;
-}
 
 /// Steps in just before a foreign table's wrapper reads its conditions, where there is no hook.
 ///
@@ -29,7 +24,7 @@ pub unsafe fn intercept(rel: *mut RelOptInfo) {
 unsafe extern "C-unwind" fn on_size(root: *mut PlannerInfo, rel: *mut RelOptInfo, table: Oid) {
     // SAFETY: the planner passes live pointers. This frame owns nothing, so errors may jump past it.
     unsafe {
-        add_twins(root, rel, table);
+        users_code::guard(|| add_twins(root, rel, table));
         if let Some(own) = (*(*rel).fdwroutine).GetForeignRelSize {
             own(root, rel, table);
         }
@@ -37,8 +32,7 @@ unsafe extern "C-unwind" fn on_size(root: *mut PlannerInfo, rel: *mut RelOptInfo
 }
 
 /// Also gives the table its own callbacks again.
-#[pg_guard]
-unsafe extern "C-unwind" fn add_twins(root: *mut PlannerInfo, rel: *mut RelOptInfo, table: Oid) {
+unsafe fn add_twins(root: *mut PlannerInfo, rel: *mut RelOptInfo, table: Oid) {
     // SAFETY: the caller's pointers are live, and an end has its limit on the right.
     unsafe {
         (*rel).fdwroutine = pg_sys::GetFdwRoutineByRelId(table);
@@ -80,7 +74,7 @@ unsafe fn as_constant_or_parameter(root: *mut PlannerInfo, value: *mut Node) -> 
             !parent.processed_tlist.is_null() && parent.simple_rel_array.is_null()
         });
         let (owner, subquery) = (original.map_or(root, std::ptr::from_mut), as_subquery(value));
-        pg_guard_ffi_boundary(|| SS_process_sublinks(owner, subquery, false))
+        users_code::SS_process_sublinks(owner, subquery, false)
     }
 }
 

@@ -6,6 +6,7 @@ use super::helpers::{Argument, Helpers};
 use super::nodes::{copy, downcast, list_of, new_constant, new_extreme};
 use super::reason::Reason;
 use crate::pg::limits::bounds::timeflake_time_at_distance_wrapper;
+use crate::pg::users_code;
 use pgrx::pg_sys::{self, INTERVALOID, Node, NodeTag::*, Oid, OpExpr, PlannerInfo, TIMESTAMPTZOID};
 
 /// The built-in btree operator family of intervals.
@@ -61,7 +62,7 @@ unsafe fn edge_of(range: *mut Node, upper: bool) -> *mut Node {
         let open = new_constant(TIMESTAMPTZOID, 8, Some(infinity.into()));
         let or_open = new_extreme(TIMESTAMPTZOID, !upper, [edge.cast(), open]);
         match (*range).type_ {
-            T_Const => pg_sys::eval_const_expressions(std::ptr::null_mut(), or_open),
+            T_Const => users_code::eval_const_expressions(std::ptr::null_mut(), or_open),
             _ => or_open,
         }
     }

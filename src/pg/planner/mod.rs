@@ -21,8 +21,9 @@ mod scan;
 mod twin;
 mod versions;
 
+use super::users_code;
 use pgrx::pg_sys::{Index, Oid, PlannerInfo, RangeTblEntry, RelOptInfo};
-use pgrx::{GucContext, GucFlags, GucRegistry, GucSetting, pg_guard, pg_sys};
+use pgrx::{GucContext, GucFlags, GucRegistry, GucSetting, pg_sys};
 
 static ENABLED: GucSetting<bool> = GucSetting::<bool>::new(true);
 static mut EARLIER_RELATION_HOOK: pg_sys::get_relation_info_hook_type = None;
@@ -62,8 +63,8 @@ unsafe extern "C-unwind" fn on_relation(
         if let Some(earlier) = EARLIER_RELATION_HOOK {
             earlier(root, table, inherits, rel);
         }
-        if marks::reads_a_time(root) {
-            prepare(root, rel);
+        if marks::reads_a_time(root) && ENABLED.get() {
+            users_code::guard(|| prepare(root, rel));
         }
     }
 }
@@ -78,8 +79,8 @@ unsafe extern "C-unwind" fn on_paths(
     // SAFETY: as for `on_relation`.
     unsafe {
         // Ours comes first: another extension may replace the table's paths with its own.
-        if marks::reads_a_time(root) {
-            improve(root, rel, entry);
+        if marks::reads_a_time(root) && ENABLED.get() {
+            users_code::guard(|| improve(root, rel, entry));
         }
         if let Some(earlier) = EARLIER_PATHS_HOOK {
             earlier(root, rel, index, entry);
@@ -87,11 +88,7 @@ unsafe extern "C-unwind" fn on_paths(
     }
 }
 
-#[pg_guard]
-unsafe extern "C-unwind" fn prepare(root: *mut PlannerInfo, rel: *mut RelOptInfo) {
-    if !ENABLED.get() {
-        return;
-    }
+unsafe fn prepare(root: *mut PlannerInfo, rel: *mut RelOptInfo) {
     // SAFETY: the hook's pointers are live.
     unsafe {
         if nodes::has_children(nodes::entry_of(root, rel)) {
@@ -102,15 +99,7 @@ unsafe extern "C-unwind" fn prepare(root: *mut PlannerInfo, rel: *mut RelOptInfo
     }
 }
 
-#[pg_guard]
-unsafe extern "C-unwind" fn improve(
-    root: *mut PlannerInfo,
-    rel: *mut RelOptInfo,
-    entry: *mut RangeTblEntry,
-) {
-    if !ENABLED.get() {
-        return;
-    }
+unsafe fn improve(root: *mut PlannerInfo, rel: *mut RelOptInfo, entry: *mut RangeTblEntry) {
     // SAFETY: the hook's pointers are live.
     unsafe {
         if nodes::has_children(&*entry) {

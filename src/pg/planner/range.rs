@@ -12,6 +12,7 @@ use super::reason::Reason;
 use crate::flake::Flake;
 use crate::pg::datum::Argument as _;
 use crate::pg::limits::{bounds::*, cuts::*};
+use crate::pg::users_code;
 use pgrx::pg_sys::{
     self, ANYELEMENTOID, DATEOID, INT8OID, INTERVALOID, Node, NodeTag::*, Oid, OpExpr, PlannerInfo,
     TEXTOID, TIMESTAMPOID, TIMESTAMPTZOID, UUIDOID,
@@ -254,7 +255,7 @@ impl Builder<'_> {
                 pg_sys::CoercionForm::COERCE_IMPLICIT_CAST,
                 -1,
             );
-            Argument(pg_sys::eval_const_expressions(self.root, widened), INT8OID)
+            Argument(users_code::eval_const_expressions(self.root, widened), INT8OID)
         }
     }
 }

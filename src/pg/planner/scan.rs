@@ -10,6 +10,7 @@ use super::order::Order;
 use super::reason::Reason;
 use super::versions::set_join_filter;
 use super::{estimate, twin};
+use crate::pg::users_code;
 use pgrx::pg_guard;
 use pgrx::pg_sys::{
     self, IndexOptInfo, List, NodeTag::*, Path, PlannerInfo, RelOptInfo, RestrictInfo,
@@ -148,7 +149,7 @@ unsafe fn index_paths(
         let whole = replace(&mut (*rel).pathlist, null_mut());
         let partial = replace(&mut (*rel).partial_pathlist, null_mut());
 
-        pg_sys::create_index_paths(root, rel);
+        users_code::create_index_paths(root, rel);
 
         own_lists(rel).zip(own).for_each(|(list, as_it_was)| *list = as_it_was);
         ((*rel).joininfo, (*rel).baserestrictcost) = (joins, cost_for_each_row);
