@@ -2,6 +2,7 @@
 
 use crate::error::Error;
 use sha2::{Digest, Sha256};
+use std::ops::RangeInclusive;
 
 /// The width of the random field.
 pub const RANDOM_BITS: u32 = 80;
@@ -54,6 +55,14 @@ impl Flake {
     /// The highest id of that millisecond or an earlier one, if there is any.
     pub fn last_until(unix_ms: i64) -> Option<Self> {
         Self::new(unix_ms.min(MAX_UNIX_MS), RANDOM_MASK).ok()
+    }
+
+    /// The ids that decode to more than 100 years after `unix_ms`, as 98% of random ones do. Those
+    /// of the last millisecond are left out: they serve as sentinels.
+    pub fn timeless(unix_ms: i64) -> RangeInclusive<Self> {
+        const CENTURY_MS: i64 = 36_524 * 86_400_000;
+        let first = Self::first_from(unix_ms + CENTURY_MS + 1).unwrap_or(Self::MAX);
+        first..=Self(u128::MAX - RANDOM_MASK - 1)
     }
 
     /// The time field.

@@ -21,7 +21,12 @@ pg_module_magic!(name, version);
 #[pg_guard]
 pub extern "C-unwind" fn _PG_init() {
     pg::planner::install();
-    pg::retention::install();
+    pg::timeless::install();
+    // SAFETY: takes any name. It must follow the settings, since it removes unknown ones.
+    #[cfg(not(feature = "pg14"))]
+    unsafe {
+        pg_sys::MarkGUCPrefixReserved(c"timeflake".as_ptr());
+    }
 }
 
 // Written by build.rs from the sources in sql/, which declare every function.

@@ -10,6 +10,11 @@ CREATE FUNCTION timeflake_unix_ms(id uuid) RETURNS bigint
   LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_unix_ms_wrapper';
 COMMENT ON FUNCTION timeflake_unix_ms(uuid) IS 'creation time of an id, in Unix milliseconds';
 
+-- The same for the migration, which must pick UUIDv4s by what they decode to.
+CREATE FUNCTION _timeflake_unix_ms(id uuid) RETURNS bigint
+  IMMUTABLE STRICT PARALLEL SAFE
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_unix_ms_wrapper';
+
 CREATE FUNCTION timeflake_random_part(id uuid) RETURNS numeric
   IMMUTABLE STRICT PARALLEL SAFE
   LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_random_part_wrapper';

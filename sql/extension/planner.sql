@@ -2,7 +2,7 @@
 
 CREATE FUNCTION _timeflake_support(internal) RETURNS internal
   IMMUTABLE STRICT PARALLEL SAFE
-  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_support_wrapper';
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_time_support_wrapper';
 
 -- Under row security, only a leakproof bound reaches an index.
 CREATE FUNCTION _timeflake_bound(bound bigint, upper boolean, inclusive boolean) RETURNS uuid

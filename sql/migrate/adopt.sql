@@ -158,7 +158,7 @@ BEGIN
     RAISE WARNING USING
       MESSAGE = format('rows of %s with an id that decodes to a future time: %s',
                        relation, adoption.future_rows),
-      DETAIL = 'Queries by time take them for the newest rows, and other old ids for ancient ones.',
+      DETAIL = 'Until they are gone, queries by time are refused or give wrong rows.',
       HINT = 'Give them ids of their real time with timeflake_rekey().';
   END IF;
 END $$;

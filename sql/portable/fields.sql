@@ -19,9 +19,13 @@ CREATE FUNCTION _timeflake_bits(id uuid, first_byte integer, bytes integer) RETU
     textout('x' || lpad(encode(substr(uuid_send(id), first_byte, bytes), 'hex'), 16, '0')),
     0, 64)::bigint;
 
-CREATE FUNCTION timeflake_unix_ms(id uuid) RETURNS bigint
+CREATE FUNCTION _timeflake_unix_ms(id uuid) RETURNS bigint
   IMMUTABLE STRICT PARALLEL SAFE
   RETURN _timeflake_bits(id, 1, 6);
+
+CREATE FUNCTION timeflake_unix_ms(id uuid) RETURNS bigint
+  IMMUTABLE STRICT PARALLEL SAFE
+  RETURN _timeflake_unix_ms(id);
 COMMENT ON FUNCTION timeflake_unix_ms(uuid) IS 'creation time of an id, in Unix milliseconds';
 
 -- Multiplying an interval goes through a float, which is exact only for factors this small.
@@ -29,8 +33,8 @@ CREATE FUNCTION timeflake_timestamp(id uuid) RETURNS timestamptz
   IMMUTABLE STRICT PARALLEL SAFE
   RETURN timezone(
     interval '0',
-    date '1970-01-01' + (timeflake_unix_ms(id) / 86400000)::integer
-      + mod(timeflake_unix_ms(id), 86400000::bigint)::float8 * interval '1 millisecond');
+    date '1970-01-01' + (_timeflake_unix_ms(id) / 86400000)::integer
+      + mod(_timeflake_unix_ms(id), 86400000::bigint)::float8 * interval '1 millisecond');
 COMMENT ON FUNCTION timeflake_timestamp(uuid) IS 'creation time of an id';
 
 CREATE FUNCTION timeflake_random_part(id uuid) RETURNS numeric
@@ -41,6 +45,6 @@ COMMENT ON FUNCTION timeflake_random_part(uuid) IS 'the low 80 bits of an id';
 
 CREATE FUNCTION timeflake_to_numeric(id uuid) RETURNS numeric
   IMMUTABLE STRICT PARALLEL SAFE
-  RETURN timeflake_unix_ms(id)::numeric * 1208925819614629174706176
+  RETURN _timeflake_unix_ms(id)::numeric * 1208925819614629174706176
          + timeflake_random_part(id);
 COMMENT ON FUNCTION timeflake_to_numeric(uuid) IS 'an id as an unsigned 128-bit integer';

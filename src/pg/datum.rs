@@ -56,13 +56,6 @@ impl Argument for Flake {
     }
 }
 
-/// An `internal` argument.
-impl Argument for *mut pg_sys::Node {
-    unsafe fn read(datum: pg_sys::Datum) -> Self {
-        datum.cast_mut_ptr()
-    }
-}
-
 impl Argument for Text<'_> {
     /// Unpacks a toasted value just far enough to see that it is too long.
     #[inline]

@@ -12,10 +12,10 @@ mod limits;
 mod memo;
 pub mod planner;
 mod report;
-pub mod retention;
 mod scan;
 mod support;
 mod time;
+pub mod timeless;
 mod users_code;
 
 #[cfg(any(test, feature = "pg_test"))]

@@ -6,8 +6,8 @@
 use pgrx::pg_sys;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-/// Declares PostgreSQL's functions as `pg_sys` has them, but for use within `guard`.
-macro_rules! may_run_users_code {
+/// Declares PostgreSQL's functions for use within `guard`. `pg_sys` lacks the last two.
+macro_rules! keeping_errors {
     ($(fn $name:ident($($argument:ident: $type:ty),*) -> $output:ty;)*) => {$(
         #[allow(non_snake_case)]
         pub unsafe fn $name($($argument: $type),*) -> $output {
@@ -20,7 +20,7 @@ macro_rules! may_run_users_code {
     )*};
 }
 
-may_run_users_code! {
+keeping_errors! {
     fn clauselist_selectivity(
         root: *mut pg_sys::PlannerInfo,
         clauses: *mut pg_sys::List,
@@ -37,6 +37,13 @@ may_run_users_code! {
         root: *mut pg_sys::PlannerInfo,
         node: *mut pg_sys::Node
     ) -> *mut pg_sys::Node;
+    fn SPI_execute(query: *const std::ffi::c_char, is_read_only: bool, rows: i64) -> i32;
+    fn ThrowErrorData(error: *mut pg_sys::ErrorData) -> ();
+    fn find_all_inheritors(
+        table: pg_sys::Oid,
+        lock: pg_sys::LOCKMODE,
+        parents: *mut *mut pg_sys::List
+    ) -> *mut pg_sys::List;
     fn SS_process_sublinks(
         root: *mut pg_sys::PlannerInfo,
         node: *mut pg_sys::Node,

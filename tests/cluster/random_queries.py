@@ -204,10 +204,8 @@ class Queries(random.Random):
 
     def new_id(self):
         if self.random() < 0.05:
-            # A UUIDv4 would make the table refuse every UPDATE and DELETE.
-            return uuid.UUID(int=self.getrandbits(128), version=5)
-        odd_version = 1 << 76
-        random_part = self.choice([0, 2**80 - 1, self.getrandbits(80) | odd_version])
+            return uuid.UUID(int=self.getrandbits(128), version=4)
+        random_part = self.choice([0, 2**80 - 1, self.getrandbits(80)])
         return uuid.UUID(int=min(max(self.unix_ms(), 0), LAST_MS) << 80 | random_part)
 
     def instant(self):

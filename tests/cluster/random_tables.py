@@ -96,6 +96,8 @@ SHARED_TIMES = """
 
 
 def create_tables(db, queries):
+    # The shard is this database too.
+    db.run(f"ALTER DATABASE {db.name} SET timeflake.allow_timeless_ids = on; SET timeflake.allow_timeless_ids = on")
     db.run(";".join([PLAIN, SECRET, VIEWS, BOUNDS]))
     edges = sorted(queries.sample(queries.ids, 4))
     for number, (low, high) in enumerate(zip(edges, edges[1:], strict=False)):

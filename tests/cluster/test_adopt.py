@@ -30,12 +30,12 @@ def test_candidates(owner):
 
 def test_adopt_changes_the_default_of_every_partition_and_no_row(shop):
     ids = shop.rows("SELECT id FROM shop.events ORDER BY 1")
-    future = shop.value("SELECT count(*) FROM shop.events WHERE timeflake_timestamp(id) > now()")
+    future = shop.value("SELECT count(*) FROM shop.events WHERE id > timeflake_max(now())")
     shop.run("SELECT timeflake_adopt('shop.events')")
     assert {defaults(shop)[f"shop.events{suffix}"] for suffix in ["", "_old", "_new"]} == {"timeflake_uuidv7()"}
     assert shop.rows("SELECT id FROM shop.events ORDER BY 1") == ids
     [warning] = shop.notices
-    assert f": {future} " in warning and "timeflake_rekey" in warning and "Queries by time" in warning
+    assert f": {future} " in warning and "timeflake_rekey" in warning and "queries by time" in warning
 
 
 def test_adopt_is_silent_without_old_rows_and_takes_a_generator(owner):

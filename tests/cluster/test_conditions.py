@@ -59,5 +59,5 @@ def test_the_plain_editions_retention_deletes_nothing_while_uuidv4s_are_left(new
     (_, setup), (_, retention) = blocks(ROOT / "docs/portable.md")
     db.run(f"{setup}; INSERT INTO events VALUES ('{OLD}'), ('0070{OLD[4:]}')")
     assert db.rows(retention) == []
-    db.run("DELETE FROM events WHERE name IS NULL")
+    db.run("DELETE FROM events WHERE name IS NULL; INSERT INTO events VALUES (timeflake_max('infinity'))")
     assert db.rows(retention) == [("old",)]

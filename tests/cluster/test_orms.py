@@ -17,9 +17,8 @@ from tests.cluster.test_docs import blocks
 
 
 def made_just_now(db, table):
-    return db.value(
-        f"SELECT count(*) FROM {table} WHERE timeflake_timestamp(id) BETWEEN now() - interval '1 min' AND now()"
-    )
+    last_minute = "timeflake_min(now() - interval '1 min') AND timeflake_max(now())"
+    return db.value(f"SELECT count(*) FROM {table} WHERE id BETWEEN {last_minute}")
 
 
 def test_django(db):
@@ -81,7 +80,7 @@ def test_the_created_at_examples_scan_no_whole_table(db):
         if language == "sql":
             db.psql(code)
             continue
-        start = len(log.read_text())
+        start = log.stat().st_size
         run(sys.executable, "-", input=code, env={**env, "PGOPTIONS": plans})
-        logged = log.read_text()[start:]
+        logged = log.read_bytes()[start:].decode(errors="replace")
         assert logged.count("orders_pkey") >= 3 and "Seq Scan on orders" not in logged

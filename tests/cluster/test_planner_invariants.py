@@ -158,6 +158,7 @@ def test_a_wrapper_that_runs_in_workers(db):
         f"SELECT FROM events WHERE {TIME} <@ tstzrange(broken(), NULL) OR {HOUR}",
         f"SELECT FROM events, moments WHERE {TIME} = at AND broken() - {TIME} < interval '1 day'",
         f"SELECT FROM months WHERE broken() - {TIME} < interval '1 day'",
+        f"DELETE FROM events WHERE {TIME} < now() AND n = folded()",
         "DELETE FROM events WHERE timeflake_before(id, to_timestamp(folded()))",
     ],
 )

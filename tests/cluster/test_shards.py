@@ -4,7 +4,7 @@ import psycopg
 import pytest
 
 from tests.cluster.server import Server
-from tests.cluster.support import Database
+from tests.cluster.support import OLD, Database, raises
 
 
 @pytest.fixture(scope="module")
@@ -108,3 +108,14 @@ def test_a_shards_error_keeps_its_context(cluster):
         coordinator.run("""CREATE FOREIGN TABLE missing (id uuid) SERVER shard0 OPTIONS (use_remote_estimate 'true');
                            SELECT * FROM missing WHERE timeflake_timestamp(id) > now()""")
     assert "remote SQL command" in caught.value.diag.context
+
+
+@pytest.mark.parametrize("table", ["events", "events1"])
+def test_a_uuidv4_on_a_shard_stops_retention(cluster, table):
+    coordinator, _ = cluster
+    retention = f"DELETE FROM {table} WHERE timeflake_timestamp(id) > now() - interval '1 day' AND region = 1"
+    with coordinator.connection.transaction(force_rollback=True):
+        assert coordinator.run(retention).rowcount == 10
+        coordinator.run(f"INSERT INTO events VALUES ('{OLD}', 1)")
+        with raises("55000", f"public.{table}.id"):
+            coordinator.run(retention)

@@ -17,7 +17,7 @@ def test_every_file_is_installed_in_the_order_of_its_folder():
 
 
 def test_a_file_calls_only_those_above_it_and_every_internal_is_used():
-    earlier = ["extension/generate", "common/spellings", "scanner/pieces", "scanner/extension", "memo/extension"]
+    earlier = ["extension/generate", "extension/inspect", "common/spellings", "scanner/pieces", "scanner/extension", "memo/extension"]
     shared = "".join((ROOT / f"sql/{name}.sql").read_text() for name in earlier)
     defined = {"_timeflake_schema", *re.findall(r"CREATE FUNCTION (_\w+)", shared)}
     used = {"_timeflake_close_maps", "_timeflake_ids_in_text"}

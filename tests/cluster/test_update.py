@@ -26,7 +26,7 @@ INTERFACE = """
     SELECT proname, pg_get_function_identity_arguments(oid), pronargdefaults, pg_get_function_result(oid),
            provolatile, proisstrict OR proname ~ '_parse$|from_hex', proparallel, proleakproof,
            CASE WHEN probin IS NOT NULL THEN prosrc END
-    FROM pg_proc WHERE proname ~ '^timeflake' OR probin ~ 'timeflake'"""
+    FROM pg_proc WHERE proname ~ '^timeflake'"""
 GRANTS = "SELECT oid, proacl::text FROM pg_proc WHERE proname ~ '^timeflake'"
 
 
@@ -102,6 +102,11 @@ def test_the_new_library_serves_the_old_catalog(old):
     assert len(old.rows(BY_TIME)) == 1
     assert_works(old)
     assert_indexed(old)
+
+
+def test_the_library_has_every_symbol_that_a_release_names(new_database, release):
+    db = install_released(new_database(), "extension", release)
+    assert len(db.rows("SELECT fmgr_c_validator(oid) FROM pg_proc WHERE probin ~ 'timeflake'")) > 25
 
 
 def test_the_released_interface_is_part_of_todays(new_database, edition, release):

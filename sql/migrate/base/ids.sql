@@ -39,9 +39,9 @@ CREATE FUNCTION _timeflake_is_misfit(id uuid, own_time timestamptz, fallback_tim
   STABLE PARALLEL SAFE
   RETURN CASE
     WHEN own_time IS NOT NULL
-      THEN abs(date_part('epoch', own_time) * 1000::float8 - timeflake_unix_ms(id)::float8)
+      THEN abs(date_part('epoch', own_time) * 1000::float8 - _timeflake_unix_ms(id)::float8)
              > 86400000::float8
-    ELSE timeflake_unix_ms(id)::float8
+    ELSE _timeflake_unix_ms(id)::float8
            NOT BETWEEN coalesce(floor(date_part('epoch', fallback_time) * 1000::float8), 0::float8)
                    AND date_part('epoch', now()) * 1000::float8 + 86400000::float8
   END;

@@ -6,13 +6,14 @@
 use super::marks::as_end;
 use super::nodes::{conditions, constant, downcast, items, list_of, operands, without_relabelling};
 use super::range::UUID_AT_MOST;
+use super::statistics::Statistics;
 use crate::flake::Flake;
 use crate::pg::datum::Argument;
 use crate::pg::time::floor_ms;
 use crate::pg::users_code;
 use pgrx::check_for_interrupts;
 use pgrx::pg_sys::{
-    self, JoinType, List, Node, NodeTag::*, Oid, ParamPathInfo, Path, PlannerInfo, RelOptInfo,
+    self, JoinType, List, Node, NodeTag::*, ParamPathInfo, Path, PlannerInfo, RelOptInfo,
     RestrictInfo,
 };
 
@@ -157,24 +158,13 @@ impl Histogram {
         unsafe {
             pg_sys::examine_variable(root, without_relabelling(id), 0, &mut column);
             let row = column.statsTuple.as_mut()?;
-            let mut values = |kind: u32| {
-                let mut slot = pg_sys::AttStatsSlot::default();
-                let flags = pg_sys::ATTSTATSSLOT_VALUES as i32;
-                pg_sys::get_attstatsslot(&mut slot, row, kind as i32, Oid::INVALID, flags);
-                let ids = (0..slot.nvalues as usize).map(|at| Flake::read(*slot.values.add(at)).0);
-                let ids: Vec<_> = ids.collect();
-                pg_sys::free_attstatsslot(&mut slot);
-                ids
-            };
-            let (frequent, bounds) =
-                (values(pg_sys::STATISTIC_KIND_MCV), values(pg_sys::STATISTIC_KIND_HISTOGRAM));
-            let nulls =
-                (*pg_sys::heap_tuple_get_struct::<pg_sys::FormData_pg_statistic>(row)).stanullfrac;
+            let Statistics { frequent, bounds, share_with_value } =
+                Statistics::read(row, |id| Flake::read(id).0);
             if let Some(release) = column.freefunc {
                 release(row);
             }
             (frequent.is_empty() && bounds.len() > 1)
-                .then_some(Self { bounds, share_with_id: 1.0 - f64::from(nulls) })
+                .then_some(Self { bounds, share_with_id: share_with_value })
         }
     }
 

@@ -5,7 +5,7 @@
 
 use super::comparison::Comparison;
 use super::expression::{Step, as_call, constant_text, steps_of};
-use super::nodes::{constant, contains, downcast, items};
+use super::nodes::{constant, downcast, items, parts};
 use super::reason::Reason;
 use crate::calendar::DAY;
 use crate::pg::limits::{cuts::unit_named, zone::Zone};
@@ -69,7 +69,7 @@ pub unsafe fn can_fail(root: *mut PlannerInfo, node: *mut Node) -> bool {
                 || [pg_sys::F_NOW, pg_sys::F_LOWER_ANYRANGE, pg_sys::F_UPPER_ANYRANGE]
                     .contains(&function.to_u32())
         };
-        contains(node, &|part| match (*part).type_ {
+        parts(node).any(|part| match (*part).type_ {
             T_Var | T_Const | T_PlaceHolderVar | T_SQLValueFunction | T_List => false,
             T_RelabelType | T_CoalesceExpr | T_BoolExpr | T_NullTest => false,
             T_MinMaxExpr => pg_sys::exprType(part) != pg_sys::TIMESTAMPTZOID,
@@ -91,7 +91,7 @@ unsafe fn varies(root: *mut PlannerInfo, node: *mut Node) -> bool {
         };
         (*node).type_ != T_Const
             && (pg_sys::contain_var_clause(node)
-                || outer_values(root).next().is_some() && contains(node, &is_set_by_the_plan))
+                || outer_values(root).next().is_some() && parts(node).any(is_set_by_the_plan))
     }
 }
 

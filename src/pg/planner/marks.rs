@@ -1,6 +1,6 @@
 //! All that we hide in PostgreSQL's own structures.
 
-use super::nodes::{conditions, downcast, items, list_of, new_node, operands};
+use super::nodes::{conditions, downcast, each, items, list_of, new_node, operands};
 use pgrx::pg_sys::{
     self, AttrNumber, List, Node, NodeTag::*, Oid, OpExpr, PlanInvalItem, PlannerInfo, RestrictInfo,
 };
@@ -13,49 +13,71 @@ const NO_CACHE: i32 = -i32::from_be_bytes(*b"flak");
 /// Marks an end of a range, as its place in the query's text. Any negative one means "unknown".
 pub const END_OF_RANGE: i32 = -2;
 
-/// A table and the number of one of its columns.
-pub type Column = (Oid, AttrNumber);
+/// Marks a call or a comparison that reads the time of its first operand, in the same way.
+pub const READS_A_TIME: i32 = -3;
+
+/// A column by whose time a statement picks or orders rows.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Column {
+    pub table: Oid,
+    pub number: AttrNumber,
+    pub has_children: bool,
+}
+
+/// Whose SQL has declared the function that reads a time. The mark holds it as its value.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Catalog {
+    Current,
+    /// The files are installed, but `ALTER EXTENSION timeflake UPDATE` has yet to run.
+    NotUpdated,
+}
 
 fn dependency(cache: i32, value: u32) -> *mut PlanInvalItem {
     new_node(PlanInvalItem { type_: T_PlanInvalItem, cacheId: cache, hashValue: value })
 }
 
 /// The statement's mark, if it has one.
-unsafe fn mark_in<'a>(dependencies: *mut List) -> Option<&'a mut PlanInvalItem> {
+unsafe fn mark_in<'a>(dependencies: *mut List) -> Option<&'a PlanInvalItem> {
     // SAFETY: the caller's list is live, and holds nodes of this type.
-    let first =
-        unsafe { items(dependencies).first().map(|&item| &mut *item.cast::<PlanInvalItem>()) };
-    first.filter(|item| item.cacheId == NO_CACHE)
+    unsafe { each::<PlanInvalItem>(dependencies) }.next().filter(|item| item.cacheId == NO_CACHE)
 }
 
 /// # Safety
 /// The root is live.
-pub unsafe fn note_a_time(root: *mut PlannerInfo) {
+pub unsafe fn note_a_time(root: *mut PlannerInfo, catalog: Catalog) {
     // SAFETY: promised by the caller.
     unsafe {
         let dependencies = &mut (*(*root).glob).invalItems;
         if mark_in(*dependencies).is_none() {
-            *dependencies = pg_sys::lcons(dependency(NO_CACHE, 0).cast(), *dependencies);
+            *dependencies =
+                pg_sys::lcons(dependency(NO_CACHE, catalog as u32).cast(), *dependencies);
         }
     }
 }
 
-/// Adds the columns that `find` gives to a marked statement's dependencies, once. The number of
-/// each is added to `NO_CACHE`.
+/// # Safety
+/// The root is live.
+pub unsafe fn catalog(root: *const PlannerInfo) -> Catalog {
+    // SAFETY: promised by the caller.
+    match unsafe { mark_in((*(*root).glob).invalItems) } {
+        Some(mark) if mark.hashValue == Catalog::NotUpdated as u32 => Catalog::NotUpdated,
+        _ => Catalog::Current,
+    }
+}
+
+/// Adds columns to a marked statement's dependencies. Each has its number, and below that a bit for
+/// its children, added to `NO_CACHE`.
 ///
 /// # Safety
 /// The root is live.
-pub unsafe fn note_columns(root: *mut PlannerInfo, find: impl FnOnce() -> Vec<Column>) {
+pub unsafe fn note_columns(root: *mut PlannerInfo, columns: Vec<Column>) {
+    let notes = columns.into_iter().map(|Column { table, number, has_children }| {
+        dependency(NO_CACHE + 2 * i32::from(number) + i32::from(has_children), table.to_u32())
+    });
     // SAFETY: promised by the caller.
     unsafe {
-        let statement = (*root).glob;
-        if let Some(mark) = mark_in((*statement).invalItems).filter(|mark| mark.hashValue == 0) {
-            mark.hashValue = 1;
-            let notes = find().into_iter();
-            let notes = notes
-                .map(|(table, number)| dependency(NO_CACHE + i32::from(number), table.to_u32()));
-            (*statement).invalItems = pg_sys::list_concat((*statement).invalItems, list_of(notes));
-        }
+        let dependencies = &mut (*(*root).glob).invalItems;
+        *dependencies = pg_sys::list_concat(*dependencies, list_of(notes));
     }
 }
 
@@ -67,10 +89,29 @@ pub unsafe fn note_columns(root: *mut PlannerInfo, find: impl FnOnce() -> Vec<Co
 pub unsafe fn noted_columns(dependencies: *mut List) -> impl Iterator<Item = Column> {
     // SAFETY: promised by the caller. The list holds nodes of this type.
     unsafe {
-        let marked = mark_in(dependencies).map_or(&[][..], |_| &items(dependencies)[1..]);
-        marked.iter().map(|item| &*item.cast::<PlanInvalItem>()).filter_map(|item| {
-            Some((item.hashValue.into(), AttrNumber::try_from(item.cacheId - NO_CACHE).ok()?))
+        let marked = mark_in(dependencies).map_or(std::ptr::null_mut(), |_| dependencies);
+        each::<PlanInvalItem>(marked).skip(1).filter_map(|item| {
+            let note = AttrNumber::try_from(item.cacheId - NO_CACHE).ok()?;
+            Some(Column {
+                table: item.hashValue.into(),
+                number: note / 2,
+                has_children: note % 2 == 1,
+            })
         })
+    }
+}
+
+/// The id, if the node reads the time of one.
+///
+/// # Safety
+/// The node is live or null.
+pub unsafe fn id_of_time(node: *mut Node) -> Option<*mut Node> {
+    // SAFETY: promised by the caller. Each tag is named with its struct.
+    unsafe {
+        let call = downcast::<pg_sys::FuncExpr>(node, T_FuncExpr).map(|it| (it.location, it.args));
+        let comparison = downcast::<OpExpr>(node, T_OpExpr).map(|it| (it.location, it.args));
+        let (location, operands) = call.or(comparison)?;
+        (location == READS_A_TIME).then(|| items(operands)[0])
     }
 }
 

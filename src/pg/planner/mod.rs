@@ -2,7 +2,7 @@
 //!
 //! This file holds the hooks. "Live" means that a pointer belongs to the query being planned.
 
-mod comparison;
+pub(super) mod comparison;
 mod cursor;
 mod estimate;
 mod expression;
@@ -18,8 +18,9 @@ mod parent;
 mod range;
 mod reason;
 mod scan;
+pub(super) mod statistics;
 mod twin;
-mod versions;
+pub(super) mod versions;
 
 use super::users_code;
 use pgrx::pg_sys::{Index, Oid, PlannerInfo, RangeTblEntry, RelOptInfo};
@@ -41,8 +42,6 @@ pub fn install() {
     );
     // SAFETY: a backend has one thread, and loads the library once.
     unsafe {
-        #[cfg(not(feature = "pg14"))]
-        pg_sys::MarkGUCPrefixReserved(c"timeflake".as_ptr());
         // PostgreSQL 19 replaces this hook with build_simple_rel_hook.
         EARLIER_RELATION_HOOK = pg_sys::get_relation_info_hook;
         pg_sys::get_relation_info_hook = Some(on_relation);

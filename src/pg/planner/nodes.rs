@@ -1,6 +1,5 @@
 //! Access to PostgreSQL's lists and nodes.
 
-use pgrx::pg_guard;
 use pgrx::pg_sys::{self, BoolExpr, BoolExprType, List, Node, NodeTag, RestrictInfo};
 use std::ffi::c_void;
 
@@ -27,6 +26,27 @@ pub unsafe fn items<'a>(list: *mut List) -> &'a mut [*mut Node] {
 pub unsafe fn conditions(list: *mut List) -> impl Iterator<Item = *mut RestrictInfo> {
     // SAFETY: promised by the caller.
     unsafe { items(list) }.iter().map(|node| node.cast())
+}
+
+/// The elements of a list of `T`s.
+///
+/// # Safety
+/// As for `items`.
+pub unsafe fn each<'a, T: 'a>(list: *mut List) -> impl Iterator<Item = &'a T> {
+    // SAFETY: promised by the caller.
+    unsafe { items(list).iter().map(|node| &*node.cast()) }
+}
+
+/// The elements of a list of integers.
+///
+/// # Safety
+/// As for `items`.
+pub unsafe fn integers(list: *mut List) -> impl Iterator<Item = i32> {
+    // SAFETY: promised by the caller.
+    unsafe {
+        let length = list.as_ref().map_or(0, |list| list.length as usize);
+        (0..length).map(move |index| (*(*list).elements.add(index)).int_value)
+    }
 }
 
 /// The elements of a list of oids.
@@ -120,22 +140,32 @@ pub unsafe fn terms_of(node: *mut Node) -> Vec<*mut Node> {
     }
 }
 
-/// Whether the expression, or any part of it, passes the test.
+/// The expressions right below a node.
 ///
 /// # Safety
-/// The node is live.
-pub unsafe fn contains(node: *mut Node, mut test: &dyn Fn(*mut Node) -> bool) -> bool {
-    #[pg_guard]
-    unsafe extern "C-unwind" fn visit(node: *mut Node, test: *mut c_void) -> bool {
-        // SAFETY: the walker passes live nodes or null, and the pointer that it was given.
-        !node.is_null()
-            && unsafe {
-                (*test.cast::<&dyn Fn(*mut Node) -> bool>())(node)
-                    || pg_sys::expression_tree_walker(node, Some(visit), test)
-            }
+/// The node is live or null.
+pub unsafe fn children(node: *mut Node) -> Vec<*mut Node> {
+    unsafe extern "C-unwind" fn collect(child: *mut Node, found: *mut c_void) -> bool {
+        // SAFETY: the walker passes the pointer that it was given.
+        unsafe { (*found.cast::<Vec<*mut Node>>()).extend((!child.is_null()).then_some(child)) };
+        false
     }
-    // SAFETY: promised by the caller. Errors that `visit` raises come back as a panic.
-    unsafe { pg_sys::ffi::pg_guard_ffi_boundary(|| visit(node, (&raw mut test).cast())) }
+    let mut found = Vec::new();
+    // SAFETY: promised by the caller.
+    unsafe { pg_sys::expression_tree_walker(node, Some(collect), (&raw mut found).cast()) };
+    found
+}
+
+/// A node and all below it.
+///
+/// # Safety
+/// The node is live or null.
+pub unsafe fn parts(node: *mut Node) -> impl Iterator<Item = *mut Node> {
+    let mut pending = Vec::from_iter((!node.is_null()).then_some(node));
+    // SAFETY: a live node's children are live.
+    std::iter::from_fn(move || {
+        pending.pop().inspect(|&part| pending.extend(unsafe { children(part) }))
+    })
 }
 
 /// A table's entry in its query's range table.
@@ -154,6 +184,11 @@ pub unsafe fn entry_of<'a>(
 /// will add later with a `ctename`, which no other table has.
 pub fn has_children(entry: &pg_sys::RangeTblEntry) -> bool {
     entry.inh || entry.rtekind == pg_sys::RTEKind::RTE_RELATION && !entry.ctename.is_null()
+}
+
+pub fn has_timescale() -> bool {
+    // SAFETY: takes any name.
+    unsafe { pg_sys::get_extension_oid(c"timescaledb".as_ptr(), true) != pg_sys::Oid::INVALID }
 }
 
 /// The value of a constant other than NULL.

@@ -6,7 +6,8 @@ use super::helpers::{Argument, Helpers};
 use super::inputs::Proviso;
 use super::marks::END_OF_RANGE;
 use super::nodes::{
-    Code, constant, copy, has_children, items, list_of, new_constant, new_extreme, new_node,
+    Code, constant, copy, has_children, has_timescale, items, list_of, new_constant, new_extreme,
+    new_node,
 };
 use super::reason::Reason;
 use crate::flake::Flake;
@@ -106,7 +107,7 @@ impl Builder<'_> {
             let entry = &**(*self.root).simple_rte_array.add(self.comparison.time.table as usize);
             has_children(entry)
                 && entry.relkind as u8 != pg_sys::RELKIND_PARTITIONED_TABLE
-                && pg_sys::get_extension_oid(c"timescaledb".as_ptr(), true) != Oid::INVALID
+                && has_timescale()
         }
     }
 

@@ -1,7 +1,7 @@
 //! Tells the user, at DEBUG1, why a time condition was left alone.
 
 use super::expression::TimeExpression;
-use super::nodes::contains;
+use super::nodes::parts;
 use pgrx::debug1;
 use pgrx::pg_sys::{self, Node, RelOptInfo};
 
@@ -42,7 +42,7 @@ impl Reason {
             let is_its_time =
                 |part| TimeExpression::of(part).is_some_and(|time| time.table == rel.relid);
             if pg_sys::message_level_is_interesting(pg_sys::DEBUG1 as i32)
-                && contains(clause, &is_its_time)
+                && parts(clause).any(is_its_time)
             {
                 self.report();
             }

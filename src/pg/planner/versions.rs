@@ -1,4 +1,4 @@
-//! The planner's functions and fields that differ between PostgreSQL 14 and 18.
+//! PostgreSQL's functions and fields that differ between 14 and 18.
 
 use super::nodes::items;
 use pgrx::pg_sys::{
@@ -127,5 +127,31 @@ pub unsafe fn is_declared_not_null(_table: Oid, _rel: &RelOptInfo, column: i16) 
             .tuple_desc()
             .get(column as usize - 1)
             .is_some_and(|it| it.attnotnull);
+    }
+}
+
+/// Starts a scan of an index, with one key.
+///
+/// # Safety
+/// The snapshot and the key outlive the scan.
+pub unsafe fn begin_index_scan(
+    table: &pgrx::PgRelation,
+    index: &pgrx::PgRelation,
+    snapshot: pg_sys::Snapshot,
+    key: pg_sys::ScanKey,
+) -> pg_sys::IndexScanDesc {
+    // SAFETY: promised by the caller.
+    unsafe {
+        let scan = pg_sys::index_beginscan(
+            table.as_ptr(),
+            index.as_ptr(),
+            snapshot,
+            #[cfg(feature = "pg18")]
+            null_mut(),
+            1,
+            0,
+        );
+        pg_sys::index_rescan(scan, key, 1, null_mut(), 0);
+        scan
     }
 }

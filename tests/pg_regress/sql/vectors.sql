@@ -1,4 +1,5 @@
 -- Values computed by the Python libraries timeflake 0.4.3 and python-ulid.
+SET timeflake.allow_timeless_ids = on;
 CREATE TABLE vectors (id uuid, base62 text, hex text, number numeric, unix_ms bigint, random_part numeric, ulid text);
 \copy vectors FROM 'tests/vectors.csv' CSV HEADER
 
