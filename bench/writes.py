@@ -59,7 +59,7 @@ def scale(bench: Bench) -> Iterator[Answer]:
 
 def extras(bench: Bench) -> Iterator[Answer]:
     def insert_with(more: str) -> float:
-        create_keyed(bench.db, "timeflake()")
+        create_keyed(bench.db, "timeflake_uuidv7()")
         bench.db.execute(more)
         return elapsed_ms(bench.db, "INSERT INTO keyed (n) SELECT generate_series(1, 1000000)")
 

@@ -1,4 +1,5 @@
--- Triggers that refuse an inserted id of a future time, as most UUIDv4s are.
+-- Triggers that refuse an inserted id of a future time, as most UUIDv4s are. Among ids of version 7,
+-- they also refuse the UUIDv4s that decode to the past.
 --
 -- Users' dumps hold these triggers, so they name no internal function. Nor does the trigger function,
 -- which runs with the rights of whoever inserts.
@@ -10,9 +11,10 @@ DECLARE
   column_name CONSTANT name := (
     SELECT a.attname
     FROM pg_trigger t
-    JOIN pg_attribute a
-      ON (a.attrelid, a.attnum) = (t.tgrelid, substring(t.tgqual::text FROM 'varattno ([0-9]+)')::smallint)
-    WHERE (t.tgrelid, t.tgname) = (TG_RELID, TG_NAME));
+    JOIN pg_depend d ON (d.classid, d.objid, d.refobjid) = ('pg_trigger'::regclass, t.oid, t.tgrelid)
+    JOIN pg_attribute a ON (a.attrelid, a.attnum) = (t.tgrelid, d.refobjsubid)
+    WHERE t.tgname = TG_NAME AND t.tgparentid = 0
+      AND t.tgrelid = ANY (TG_RELID || ARRAY(SELECT pg_partition_ancestors(TG_RELID)::oid)));
   last_deleted CONSTANT text :=
     format('timeflake_guard.deleted_%s_%s', pg_partition_root(TG_RELID)::oid,
            encode(namesend(column_name), 'hex'));
@@ -29,7 +31,8 @@ BEGIN
     PERFORM set_config(last_deleted, id::text, true);
     RETURN NULL;
   ELSIF current_setting(last_deleted, true) = id::text
-     OR id_time <= clock_timestamp() + interval '24 hours' THEN
+     OR id_time BETWEEN clock_timestamp() - interval '24 hours'
+                    AND clock_timestamp() + interval '24 hours' THEN
     RETURN NULL;
   END IF;
 
@@ -42,39 +45,75 @@ BEGIN
   END IF;
   RAISE check_violation USING
     MESSAGE = complaint,
-    HINT = 'Make the writer send time-ordered ids. To load old rows, '
-           'call timeflake_guard() with action => ''off'' first.',
+    HINT = 'Make the writer send time-ordered ids. '
+           || CASE WHEN id_time < now() THEN 'Backfill this column with timeflake_uuidv7_at(). ' ELSE '' END
+           || 'To load old rows, call timeflake_guard() with action => ''off'' first.',
     SCHEMA = TG_TABLE_SCHEMA, TABLE = TG_TABLE_NAME, COLUMN = column_name, CONSTRAINT = TG_NAME;
 END $$;
 COMMENT ON FUNCTION timeflake_guard_trigger() IS 'the function of the triggers that timeflake_guard() makes';
 
--- A trigger's condition, which spares a good row the call. Without the library, it compares a uuid's
--- first 8 bytes, in which a second counts 1000 * 2^16, or a text's first 8 digits. Each constant has its
--- exact type, so that no operator in the caller's search_path can match better.
-CREATE FUNCTION _timeflake_guard_condition(key _timeflake_key, row_name text) RETURNS text
+-- Whether a key's new ids are of version 7: by its default, or else by its rows.
+CREATE FUNCTION _timeflake_is_of_version_7(key _timeflake_key, search_path text) RETURNS boolean
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  kind CONSTANT text := @extschema@._timeflake_default_kind(key.relation, key.column_name);
+  query CONSTANT text := format(
+    'SELECT pg_catalog.bool_or(%1$I._timeflake_uuid_version(id) OPERATOR(pg_catalog.=) 7) '
+    '       AND NOT pg_catalog.bool_or(%1$I._timeflake_is_plain(id)) FROM (%2$s) k',
+    @extschema@._timeflake_schema(), @extschema@._timeflake_key_query(key, NULL::text));
+  by_rows boolean;
+BEGIN
+  IF kind IN ('uuidv7', 'timeflake') THEN
+    RETURN kind = 'uuidv7';
+  END IF;
+  PERFORM set_config('search_path', search_path, true);
+  EXECUTE query INTO by_rows;
+  RAISE SQLSTATE 'TFEND';
+EXCEPTION WHEN SQLSTATE 'TFEND' THEN
+  RETURN by_rows IS TRUE;
+END $$;
+
+-- A trigger's condition, which spares a good row the call. Each constant has its exact type, so that
+-- no operator in the caller's search_path can match better.
+CREATE FUNCTION _timeflake_guard_condition(key _timeflake_key, row_name text, is_of_version_7 boolean)
+  RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  limit_seconds CONSTANT text := '(date_part(''epoch''::text, now()) + 86400::float8)';
-  last_id CONSTANT regprocedure :=
-    format('%I.timeflake_max(timestamptz)', @extschema@._timeflake_schema())::regprocedure;
+  id CONSTANT text := format('%I.%I', row_name, key.column_name);
+  time_of CONSTANT regprocedure :=
+    format('%I.timeflake_timestamp(uuid)', @extschema@._timeflake_schema())::regprocedure;
+  seconds CONSTANT text := '(date_part(''epoch''::text, now()) %2$s 86400::float8)';
+  -- Templates of the column. Is its time later (>) or earlier (<) than a day ahead (+) or ago (-)?
+  lies text;
+  is_uuid text;
+  is_uuidv4 text :=
+    'get_byte(uuid_send(%1$s::uuid), 6) >> 4 = 4 AND get_byte(uuid_send(%1$s::uuid), 8) >> 6 = 2';
 BEGIN
   IF @extschema@._timeflake_is_text_column(key.relation, key.column_name) THEN
-    RETURN format(
-      'lower(%1$I.%2$I::text COLLATE "C") > lpad(to_hex((%3$s * 1000::float8)::bigint >> 16), 8, ''0''::text) '
-      'AND %1$I.%2$I::text COLLATE "C" ~* %4$L::text',
-      row_name, key.column_name, limit_seconds, '^([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{32})$');
+    -- The first 8 digits count steps of 65 seconds. The trigger function judges the last step.
+    lies := 'lower(left(%1$s::text, 8) COLLATE "C") %3$s= '
+            'lpad(to_hex((' || seconds || ' * 1000::float8)::bigint >> 16), 8, ''0''::text)';
+    is_uuid := '%1$s::text COLLATE "C" ~* ''^([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{32})$''::text';
+    is_uuidv4 := '%1$s::text COLLATE "C" ~* ''^(.{14}4.{4}[89ab].{16}|.{12}4.{3}[89ab].{15})$''::text AND '
+                 || is_uuid;
   ELSIF EXISTS (SELECT FROM pg_proc p
-                WHERE p.oid = last_id AND p.probin IS NOT NULL
+                WHERE p.oid = time_of AND p.probin IS NOT NULL
                   AND has_function_privilege('public', p.oid, 'EXECUTE')) THEN
-    RETURN format('%I.%I::uuid > %s(now() + interval ''24 hours'')',
-                  row_name, key.column_name, last_id::regproc);
+    lies := replace(time_of::regproc::text, '%', '%%') || '(%1$s::uuid) %3$s now() %2$s interval ''24 hours''';
+  ELSE
+    -- In a uuid's first 8 bytes, a second counts 1000 * 2^16.
+    lies := 'uuid_send(%1$s::uuid) %3$s int8send((' || seconds || ' * 65536000::float8)::bigint)';
   END IF;
-  RETURN format('uuid_send(%I.%I::uuid) > int8send((%s * 65536000::float8)::bigint)',
-                row_name, key.column_name, limit_seconds);
+
+  RETURN concat_ws(
+    ' OR ',
+    format(concat_ws(' AND ', lies, is_uuid), id, '+', '>'),
+    CASE WHEN is_of_version_7 THEN format(lies || ' AND ' || is_uuidv4, id, '-', '<') END);
 END $$;
 
 -- The statements that remove a key's guard, and make it anew unless it is to be off.
-CREATE FUNCTION _timeflake_guard_steps(job _timeflake_job, action text) RETURNS text[]
+CREATE FUNCTION _timeflake_guard_steps(job _timeflake_job, action text, is_of_version_7 boolean)
+  RETURNS text[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   key CONSTANT @extschema@._timeflake_key := job.keys[1];
@@ -90,12 +129,13 @@ BEGIN
   RETURN ARRAY(
     SELECT format('DROP TRIGGER %I ON %s', t.tgname, t.tgrelid::regclass)
     FROM pg_trigger t
-    WHERE t.tgrelid = ANY (tables) AND t.tgfoid = trigger_function
-      AND key.column_name = ANY (@extschema@._timeflake_columns_in(t.tgrelid, t.tgqual::text))
+    JOIN pg_depend d ON (d.classid, d.objid, d.refobjid) = ('pg_trigger'::regclass, t.oid, t.tgrelid)
+    JOIN pg_attribute a ON (a.attrelid, a.attnum) = (t.tgrelid, d.refobjsubid)
+    WHERE t.tgrelid = ANY (tables) AND t.tgfoid = trigger_function AND a.attname = key.column_name
   ) || ARRAY(
     SELECT format('CREATE TRIGGER %I AFTER %s ON %s FOR EACH ROW WHEN (%s) EXECUTE FUNCTION %s(%L)',
                   concat(events.prefix, key.column_name)::name, events.event, c.oid::regclass,
-                  @extschema@._timeflake_guard_condition(key, events.row_name),
+                  @extschema@._timeflake_guard_condition(key, events.row_name, is_of_version_7),
                   trigger_function::regproc, action)
     FROM pg_class c
     JOIN (VALUES ('INSERT', 'new', 'timeflake_guard_'),
@@ -110,6 +150,8 @@ CREATE FUNCTION _timeflake_guard(relation regclass, id_column name, action text,
 DECLARE
   job @extschema@._timeflake_job := @extschema@._timeflake_key_job(relation, id_column, search_path);
   wanted CONSTANT text := lower(btrim(action, E' \t\r\n') COLLATE "C");
+  key CONSTANT @extschema@._timeflake_key := job.keys[1];
+  is_of_version_7 boolean;
   statement text;
 BEGIN
   IF action IS NULL THEN
@@ -121,12 +163,22 @@ BEGIN
     RAISE wrong_object_type USING
       MESSAGE = format('%s is a partition', relation),
       HINT = format('Guard %s instead.', pg_partition_root(relation));
+  ELSIF wanted <> 'off' AND EXISTS (
+          SELECT FROM unnest(job.changing) AS c
+          WHERE @extschema@._timeflake_default_kind(c.relation, c.column_name) = 'unordered') THEN
+    RAISE object_not_in_prerequisite_state USING
+      MESSAGE = format('the default of %s makes ids that a guard would refuse',
+                       @extschema@._timeflake_label(relation, key.column_name)),
+      HINT = 'Change it first, with timeflake_adopt() or a rekey.';
   END IF;
   PERFORM @extschema@._timeflake_prepare_citus();
+  IF wanted <> 'off' THEN
+    is_of_version_7 := @extschema@._timeflake_is_of_version_7(key, search_path);
+  END IF;
   PERFORM @extschema@._timeflake_lock_politely(relation, search_path);
 
   job.tables := @extschema@._timeflake_family(relation::oid);
-  FOREACH statement IN ARRAY @extschema@._timeflake_guard_steps(job, wanted) LOOP
+  FOREACH statement IN ARRAY @extschema@._timeflake_guard_steps(job, wanted, is_of_version_7) LOOP
     -- The condition names built-in objects without their schema.
     PERFORM set_config('search_path', @extschema@._timeflake_reading_path(job), true);
     EXECUTE statement;

@@ -54,7 +54,7 @@ BEGIN ATOMIC
   SELECT _timeflake_guard(relation, id_column, action, current_setting('search_path'));
 END;
 COMMENT ON FUNCTION timeflake_guard(regclass, name, text)
-  IS 'makes a table refuse inserted ids of a future time, as most UUIDv4s are';
+  IS 'makes a table refuse inserted ids that are not time-ordered, such as UUIDv4s';
 
 CREATE FUNCTION timeflake_rekey_plan(
     relation regclass,

@@ -37,6 +37,50 @@ def test_it_refuses_only_ids_more_than_a_day_ahead(owner, key_type):
     assert owner.rows("SELECT state, count(*) FROM t GROUP BY 1 ORDER BY 1") == [("again", 1), ("done", 3)]
 
 
+PAST = "0070c10b-58cc-4372-a567-0e02b2c3d479"
+GENERATORS = ["timeflake()", "timeflake_uuidv7()", "timeflake_monotonic()", "timeflake_monotonic_uuidv7()"]
+
+
+@pytest.mark.parametrize("key_type", ["uuid", "text"])
+@pytest.mark.parametrize(
+    ("default", "rows", "is_of_version_7"),
+    [
+        ("timeflake_uuidv7()", "timeflake()", True),
+        ("timeflake()", "timeflake_uuidv7()", False),
+        ("NULL", "timeflake_uuidv7()", True),
+        ("NULL", "CASE n WHEN 1 THEN gen_random_uuid() ELSE timeflake_uuidv7() END", True),
+        ("NULL", "timeflake()", False),
+        ("NULL", "NULL", False),
+    ],
+)
+def test_among_version_7_it_refuses_a_uuidv4_of_the_past(owner, edition, key_type, default, rows, is_of_version_7):
+    owner.run(f"""CREATE TABLE t (id {key_type} UNIQUE DEFAULT {default});
+                  INSERT INTO t SELECT {rows} FROM generate_series(1, 200) n; SELECT timeflake_guard('t', 'id')""")
+    for generator in GENERATORS[: 4 if edition == "extension" else 2]:
+        owner.run(f"INSERT INTO t SELECT {generator} FROM generate_series(1, 1000)")
+    owner.run("INSERT INTO t SELECT timeflake_uuidv7_at('2001-01-01Z') FROM generate_series(1, 1000)")
+    as_uuidv4 = "(left(timeflake(now() - interval '{}')::text, 14) || '4372-a567-0e02b2c3d479')::uuid"
+    owner.run(f"INSERT INTO t VALUES ({as_uuidv4.format('23:59')})")
+
+    if not is_of_version_7:
+        owner.run("INSERT INTO t SELECT timeflake('2001-01-01Z') FROM generate_series(1, 1000)")
+        return
+    for value in [f"'{PAST}'", f"'{PAST.upper().replace('-', '')}'", as_uuidv4.format("24:00:01")]:
+        with raises("23514", "timeflake_uuidv7_at"):
+            owner.run(f"INSERT INTO t VALUES ({value})")
+
+
+@pytest.mark.parametrize("table", ["t", "t_done"])
+def test_it_is_not_set_while_the_default_makes_uuidv4s(owner, table):
+    guarded(owner, partitioned=True)
+    owner.run(f"ALTER TABLE ONLY {table} ALTER id SET DEFAULT gen_random_uuid()")
+    for action in ["error", "warn"]:
+        with raises("55000", "public.t.id", "timeflake_adopt"):
+            owner.run(f"SELECT timeflake_guard('t', action => '{action}')")
+    owner.run("SELECT timeflake_guard('t', action => 'off'); SELECT timeflake_adopt('t'); SELECT timeflake_guard('t')")
+    assert_refused(owner)
+
+
 def test_text_that_is_no_uuid_passes(owner):
     guarded(owner, "text")
     values = f"('default_user_id'), ('V1StGXR8Z5jdHi6BmyT42'), ('request-{STRAY}'), ('{STRAY}0')"
