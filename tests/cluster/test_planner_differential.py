@@ -4,6 +4,7 @@ TIMEFLAKE_SEEDS=200 runs 200 seeds of 500 queries each.
 """
 
 import os
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -12,6 +13,7 @@ import pytest
 
 from tests.cluster.random_queries import ZONES, Queries
 from tests.cluster.random_tables import create_tables
+from tests.cluster.support import raises
 
 PARALLEL = """SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0;
               SET min_parallel_index_scan_size = 0; SET min_parallel_table_scan_size = 0"""
@@ -79,3 +81,26 @@ def test_on_equals_off(db, seed):
         tally.update(spared="broken" in query and not off.error, cached="Memoize" in on.plan)
     assert tally["rewritten"] > 150 and tally["rows"] > 200 and tally["failed"] < 40, tally
     assert tally["watched"] > 20 and tally["spared"] > 10 and tally["cached"] > 0, tally
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_plan_that_filters_or_sorts_by_a_time_is_refused(db, seed):
+    """Every table has many timeless ids. A read does not look into a foreign one."""
+    queries = Queries(seed)
+    create_tables(db, queries)
+    db.run("SET timeflake.allow_timeless_ids = off")
+    refused = 0
+    for _ in range(500):
+        query, _ = queries.query()
+        if queries.parameters or " remote " in query:
+            continue
+        try:
+            plan = db.plan(query)
+        except (psycopg.DataError, psycopg.NotSupportedError):
+            continue
+        uses_a_time = re.search(r"(Filter|Cond|Sort Key): .*timeflake_(timestamp|unix_ms)", plan)
+        if uses_a_time and "One-Time Filter: false" not in plan:
+            with raises("55000"), db.connection.transaction(force_rollback=True):
+                pytest.fail(f"{db.run(query).statusmessage} from {query}")
+            refused += 1
+    assert refused > 100
