@@ -86,6 +86,8 @@ DECLARE
   -- Templates of the column. Is its time later (>) or earlier (<) than a day ahead (+) or ago (-)?
   lies text;
   is_uuid text;
+  -- The cheaper half comes first.
+  is_past_uuidv4 text := '%1$s AND %2$s';
   is_uuidv4 text :=
     'get_byte(uuid_send(%1$s::uuid), 6) >> 4 = 4 AND get_byte(uuid_send(%1$s::uuid), 8) >> 6 = 2';
 BEGIN
@@ -103,12 +105,13 @@ BEGIN
   ELSE
     -- In a uuid's first 8 bytes, a second counts 1000 * 2^16.
     lies := 'uuid_send(%1$s::uuid) %3$s int8send((' || seconds || ' * 65536000::float8)::bigint)';
+    is_past_uuidv4 := '%2$s AND %1$s';
   END IF;
 
   RETURN concat_ws(
     ' OR ',
     format(concat_ws(' AND ', lies, is_uuid), id, '+', '>'),
-    CASE WHEN is_of_version_7 THEN format(lies || ' AND ' || is_uuidv4, id, '-', '<') END);
+    CASE WHEN is_of_version_7 THEN format(format(is_past_uuidv4, lies, is_uuidv4), id, '-', '<') END);
 END $$;
 
 -- The statements that remove a key's guard, and make it anew unless it is to be off.
