@@ -11,7 +11,7 @@ import psycopg
 
 from bench import functions, migration, planner, report, writes
 from bench.race import Answer, Bench, start_server
-from tests.cluster.server import value
+from tests.harness.server import value
 
 CHARTED = [functions.generate, writes.insert]
 OTHERS = [

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from bench.race import Answer, Bench, elapsed_ms, queries, race
-from tests.cluster.server import Server
+from tests.harness.server import Server
 
 SERIES = "(SELECT generate_series(1, 1000000)) g"
 GENERATORS = ["timeflake()", "timeflake_monotonic()", "timeflake_uuidv7()", "timeflake_monotonic_uuidv7()"]

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from bench.race import Answer, Bench, Result, elapsed_ms, number, race
-from tests.cluster.server import Connection
+from tests.harness.server import Connection
 
 EDITIONS = {"extension": "CREATE EXTENSION timeflake", "plain SQL": Path("dist/timeflake-portable.sql").read_text()}
 SURVEY = "CREATE UNLOGGED TABLE sheet AS SELECT * FROM timeflake_survey()"

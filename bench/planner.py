@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from bench.race import Answer, Bench, Result, elapsed_ms, number, race
-from tests.cluster.server import Connection, value
+from tests.harness.server import Connection, value
 
 KEY = "timeflake_timestamp(id)"
 TIME, ID = "'2025-07-01Z'", "'0197c348-8800-8000-0000-000000000000'"

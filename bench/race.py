@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 
-from tests.cluster.server import Connection, Server
+from tests.harness.server import Connection, Server
 
 Contender = Callable[[], float]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from bench.race import Answer, Bench, Result, elapsed_ms, race, start_server
-from tests.cluster.server import Connection, value
+from tests.harness.server import Connection, value
 
 IDENTITY = "bigint identity"
 

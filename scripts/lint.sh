@@ -23,4 +23,4 @@ need_packages postgresql
 debian_config=$(printf '%s\n' /usr/lib/postgresql/*/bin/pg_config | sort -V | tail -n 1)
 need_packages "postgresql-$(major_of "$debian_config")-plpgsql-check"
 scripts/portable.sh
-python -m tests.lint_sql "$(dirname "$debian_config")"
+python -m tests.harness.lint_sql "$(dirname "$debian_config")"

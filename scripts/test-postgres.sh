@@ -11,4 +11,4 @@ need_toolchain
 need_python
 forget_own_build
 cargo build --locked --no-default-features --features "pg$MAJOR every_query" >&2
-python -m tests.postgres_suite "$1" "$CARGO_TARGET_DIR/debug/libtimeflake.so"
+python -m tests.harness.postgres_suite "$1" "$CARGO_TARGET_DIR/debug/libtimeflake.so"

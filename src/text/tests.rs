@@ -18,7 +18,7 @@ fn encodings(id: Flake) -> [(Form, Vec<u8>); 3] {
 
 #[test]
 fn agrees_with_the_reference_vectors() {
-    let rows: Vec<_> = include_str!("../../tests/vectors.csv").lines().skip(1).collect();
+    let rows: Vec<_> = include_str!("../../tests/pg_regress/vectors.csv").lines().skip(1).collect();
     assert_eq!(rows.len(), 40);
     for row in rows {
         let fields: Vec<_> = row.split(',').collect();

@@ -1,7 +1,7 @@
 -- Values computed by the Python libraries timeflake 0.4.3 and python-ulid.
 SET timeflake.allow_timeless_ids = on;
 CREATE TABLE vectors (id uuid, base62 text, hex text, number numeric, unix_ms bigint, random_part numeric, ulid text);
-\copy vectors FROM 'tests/vectors.csv' CSV HEADER
+\copy vectors FROM 'tests/pg_regress/vectors.csv' CSV HEADER
 
 SELECT subject, count(*) FILTER (WHERE agrees) AS agree, count(*) AS vectors
 FROM vectors, LATERAL (VALUES

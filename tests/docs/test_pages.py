@@ -1,0 +1,74 @@
+"""Runs each page's sql, python and js blocks in order, in a new database.
+
+What follows `-- => ` in a block must be a line of its output. Blocks that need more than one
+server or another extension are marked pgsql, and tested elsewhere.
+"""
+
+import contextlib
+import os
+import re
+import sys
+
+import psycopg
+import pytest
+
+from tests.harness.server import run
+from tests.harness.support import OLD, ROOT
+
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"^```(sql|python|js)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
+def test_examples(new_database, page, tmp_path):
+    db = new_database()
+    upload = tmp_path / f"uploads/{OLD}.png"
+    upload.parent.mkdir()
+    upload.touch()
+    if not blocks(page)[0][1].startswith("CREATE EXTENSION"):
+        db.install("portable" if page.name == "portable.md" else "extension")
+    env = {**os.environ, "PGHOST": str(db.server.home), "PGUSER": "postgres", "PGDATABASE": db.name}
+    for language, code in blocks(page):
+        if language == "sql":
+            output = db.psql(code)
+        else:
+            output = run(sys.executable if language == "python" else "node", "-", input=code, env=env, cwd=tmp_path)
+        for expected in re.findall(r"(?:--|#|//) => (.*)", code):
+            assert expected in output.splitlines(), code
+    if page.name == "migrating.md":
+        assert [file.name for file in upload.parent.iterdir()] == [db.value("SELECT picture FROM users")]
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_the_reference_names_every_function(db):
+    reference = (ROOT / "docs/reference.md").read_text()
+    names = db.rows("SELECT proname FROM pg_proc WHERE proname ~ '^timeflake'")
+    assert names and [name for (name,) in names if f"{name}(" not in reference] == []
+
+
+def test_the_demo(db):
+    db.run("DROP EXTENSION timeflake")
+    output = db.psql((ROOT / "scripts/demo.sql").read_text())
+    assert "events_pkey" in output and output.endswith("|2025-06-01 00:00:00+00\n")
+
+
+def test_the_reference_lists_every_sqlstate():
+    sql = "".join(path.read_text() for path in ROOT.glob("sql/*/**/*.sql"))
+    rust = "".join(path.read_text() for path in ROOT.glob("src/**/*.rs"))
+    names = re.findall(r"RAISE (\w+) USING", sql) + re.findall(r"'([a-z]+(?:_[a-z]+)+)'", sql)
+    codes = set()
+    for name in names + re.findall(r"ERRCODE_(\w+)", rust):
+        with contextlib.suppress(KeyError):
+            codes.add(psycopg.errors.lookup(name.upper()).sqlstate)
+    # Two codes are named null_value_not_allowed. PL/pgSQL takes the first, and psycopg the last.
+    codes = codes - {"39004"} | {"22004"}
+    reference = (ROOT / "docs/reference.md").read_text()
+    assert len(codes) > 25 and sorted(code for code in codes if f"| `{code}` |" not in reference) == []

@@ -1,0 +1,93 @@
+"""Which ids are old, and which time their new ids take."""
+
+import pytest
+
+from tests.harness.support import ALL, DATED, OLD, SHEET, assert_blocked, findings, rekey, survey
+
+WITH_FALLBACK = "timeflake_rekey_all('sheet', fallback_time => '2015-01-01Z')"
+# A UUIDv4 that decodes to 2020.
+PAST = "016fa936-bff0-497a-8a3c-428548fee8c9"
+
+
+def years(db, table):
+    return [year for (year,) in db.rows(f"SELECT extract(year FROM timeflake_timestamp(id)) FROM {table} ORDER BY 1")]
+
+
+def test_a_real_time_beats_the_fallback(owner):
+    owner.run(f"""CREATE TABLE t ({DATED}); INSERT INTO t DEFAULT VALUES;
+                  CREATE TABLE settings (id uuid PRIMARY KEY); INSERT INTO settings SELECT id FROM t; {SHEET}""")
+    assert findings(owner, "blocker", ALL) == []
+    rekey(owner, WITH_FALLBACK)
+    assert years(owner, "t") == years(owner, "settings") == [2024]
+
+
+def test_an_id_that_fits_one_key_is_old_in_none(owner):
+    owner.run(f"""CREATE TABLE t ({DATED}); INSERT INTO t VALUES (timeflake_min('2024-01-01Z'));
+                  CREATE TABLE cards ({DATED}); INSERT INTO cards SELECT id, '2023-01-01Z' FROM t; {SHEET}""")
+    assert survey(owner) == {"t.id": ("key", 0), "cards.id": ("key", 0)}
+    assert rekey(owner, ALL) == {}
+
+
+def test_an_id_that_is_old_in_one_key_is_old_in_a_timeless_one(owner):
+    owner.run(f"""CREATE TABLE t ({DATED}); INSERT INTO t VALUES ('{PAST}');
+                  CREATE TABLE settings (id uuid PRIMARY KEY); INSERT INTO settings SELECT id FROM t""")
+    assert survey(owner) == {"t.id": ("key", 1), "settings.id": ("key", 1)}
+
+
+def test_a_key_without_old_rows_needs_no_time(owner):
+    owner.run(f"""CREATE TABLE empty (id uuid PRIMARY KEY); CREATE TABLE fresh (id uuid PRIMARY KEY);
+                  INSERT INTO fresh VALUES (timeflake()); {SHEET}""")
+    assert rekey(owner, ALL) == {}
+    owner.run(f"INSERT INTO empty VALUES ('{OLD}')")
+    assert_blocked(owner, "22004", "public.empty.id has no time column", "audit log", call=ALL)
+
+
+@pytest.mark.parametrize(
+    ("neighbour", "expected"), [("DEFAULT", [2015, 2015]), ("'0170' || repeat('0', 28)", [2015, 2020, 2020])]
+)
+def test_a_timeless_uuidv4_that_decodes_to_the_past_is_judged_by_its_neighbours(owner, neighbour, expected):
+    owner.run(f"CREATE TABLE t (id uuid PRIMARY KEY); INSERT INTO t VALUES ('{PAST}'), ('{OLD}'); {SHEET}")
+    if neighbour != "DEFAULT":
+        owner.run(f"INSERT INTO t VALUES (({neighbour})::uuid)")
+    rekey(owner, WITH_FALLBACK)
+    assert years(owner, "t") == expected
+
+
+@pytest.mark.parametrize("sentinel", ["00000000-0000-0000-0000-000000000001", "ffffffff-ffff-4fff-bfff-ffffffffffff"])
+def test_a_sentinel_is_kept_even_if_a_map_has_it(owner, sentinel):
+    owner.run(f"""CREATE TABLE t ({DATED}); INSERT INTO t VALUES ('{sentinel}'), (DEFAULT);
+                  CREATE TABLE other AS SELECT uuid '{sentinel}' AS nobody; {SHEET}""")
+    assert survey(owner) == {"t.id": ("key", 0.5), "other.nobody": ("holder", 0)}
+    assert rekey(owner, ALL) == {"t": 1}
+    owner.run(f"INSERT INTO timeflake_map VALUES ('{sentinel}', timeflake())")
+    assert rekey(owner, ALL) == {}
+    assert survey(owner) == {"t.id": ("key", 0), "other.nobody": ("holder", 0)}
+
+
+def test_a_version_1_id_gives_its_own_time(owner):
+    of_2019, of_the_future = "0a8c6000-3e75-11e9-8a11-0b1122334455", "db4fa000-68ca-1fed-9c22-0b1122334455"
+    owner.run(f"CREATE TABLE t (id uuid PRIMARY KEY); INSERT INTO t VALUES ('{of_2019}'); {SHEET}")
+    rekey(owner, ALL)
+    assert owner.value("SELECT timeflake_timestamp(id)::date::text FROM t") == "2019-03-04"
+    owner.run(f"INSERT INTO t VALUES ('{of_the_future}')")
+    rekey(owner, WITH_FALLBACK)
+    assert years(owner, "t") == [2015, 2019]
+
+
+def test_the_rows_of_a_temporal_key_get_one_id(owner):
+    if owner.major < 18:
+        pytest.skip("this server has no temporal keys")
+    owner.run(f"""RESET ROLE; CREATE EXTENSION btree_gist; SET ROLE shop_owner;
+        CREATE TABLE t (id uuid, valid daterange, created_at timestamptz, PRIMARY KEY (id, valid WITHOUT OVERLAPS));
+        CREATE TABLE stays (id uuid, stay daterange, FOREIGN KEY (id, PERIOD stay) REFERENCES t (id, PERIOD valid));
+        INSERT INTO t VALUES ('{OLD}', '[2024-01-01,)', '2024-01-01Z'), ('{OLD}', '(,2024-01-01)', '2023-01-01Z');
+        INSERT INTO stays VALUES ('{OLD}', '[2023-12-30,2024-01-02)'); {SHEET}""")
+    assert findings(owner, "blocker", ALL) == []
+    rekey(owner, ALL)
+    assert years(owner, "t") + years(owner, "stays") == [2023] * 3
+
+
+def test_a_time_column_that_goes_unused_draws_a_warning(owner):
+    owner.run(f"CREATE TABLE t (id uuid PRIMARY KEY, start_time date); INSERT INTO t VALUES ('{OLD}'); {SHEET}")
+    assert "start_time" in owner.value("SELECT note FROM sheet")
+    assert "although it has start_time" in str(findings(owner, "warning", WITH_FALLBACK))
