@@ -6,9 +6,9 @@ cd sql
 
 script=$1
 case $script in
-install | update) frame=extension_$script.sql folders='extension|common|scanner/pieces|(scanner|memo)/extension|maps|migrate' ;;
-portable) frame=portable.sql folders='portable|common|scanner/pieces|(scanner|memo)/portable|maps|migrate' ;;
-core) frame=portable.sql folders='portable|common|maps' ;;
+install | update) frame=extension_$script.sql folders='extension|common|scanner/pieces|(scanner|memo)/extension|migrate' ;;
+portable) frame=portable.sql folders='portable|common|scanner/pieces|(scanner|memo)/portable|migrate' ;;
+core) frame=portable.sql folders='portable|common|migrate/base/maps' ;;
 uninstall) frame=uninstall.sql ;;
 *) die "There is no script named $script." ;;
 esac
@@ -17,7 +17,7 @@ sources_in() { grep -E "^($1)[/.]" sources.txt; }
 as_sql_list() { LC_ALL=C sort -u | sed "s/.*/    '&',/; \$s/,$//"; }
 
 print_internal_names() {
-  sources_in "$1" | xargs sed -nE 's/^CREATE (FUNCTION|TYPE) (_[a-z0-9_]+).*/\2/p' | as_sql_list
+  sources_in "$1" | xargs sed -nE 's/^CREATE (FUNCTION|TYPE) _timeflake[.]([a-z0-9_]+).*/_timeflake_\2/p' | as_sql_list
 }
 
 # Each public function has a comment, which gives its signature.

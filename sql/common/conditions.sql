@@ -2,7 +2,7 @@
 
 -- The lowest id whose time is not before the instant. PostgreSQL inlines a strict function only if
 -- all that it calls is strict, so the cases stand here.
-CREATE FUNCTION _timeflake_first_id_from(instant timestamptz) RETURNS uuid
+CREATE FUNCTION _timeflake.first_id_from(instant timestamptz) RETURNS uuid
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   IF instant <= '1970-01-01Z' THEN
@@ -15,10 +15,10 @@ END $$;
 
 CREATE FUNCTION timeflake_since(id uuid, instant timestamptz) RETURNS boolean
   IMMUTABLE STRICT PARALLEL SAFE
-  RETURN id >= _timeflake_first_id_from(instant);
+  RETURN id >= _timeflake.first_id_from(instant);
 COMMENT ON FUNCTION timeflake_since(uuid, timestamptz) IS 'whether an id''s time is at or after the instant';
 
 CREATE FUNCTION timeflake_before(id uuid, instant timestamptz) RETURNS boolean
   IMMUTABLE STRICT PARALLEL SAFE
-  RETURN id < _timeflake_first_id_from(instant);
+  RETURN id < _timeflake.first_id_from(instant);
 COMMENT ON FUNCTION timeflake_before(uuid, timestamptz) IS 'whether an id''s time is before the instant';

@@ -1,10 +1,10 @@
 -- The two usual spellings of a UUID, which the cast to uuid reads without an error.
 
-CREATE FUNCTION _timeflake_is_hex(input text) RETURNS boolean
+CREATE FUNCTION _timeflake.is_hex(input text) RETURNS boolean
   IMMUTABLE PARALLEL SAFE
   RETURN octet_length(input) = 32 AND input COLLATE "C" !~ '[^0-9A-Fa-f]';
 
-CREATE FUNCTION _timeflake_is_uuid(input text) RETURNS boolean
+CREATE FUNCTION _timeflake.is_uuid(input text) RETURNS boolean
   IMMUTABLE PARALLEL SAFE
   RETURN input COLLATE "C" LIKE '________-____-____-____-____________'
          AND input COLLATE "C" NOT LIKE '%-%-%-%-%-%'

@@ -45,8 +45,21 @@ CREATE FUNCTION timeflake_derive_uuidv7(old_id uuid, created_at timestamptz) RET
 COMMENT ON FUNCTION timeflake_derive_uuidv7(uuid, timestamptz)
   IS 'a reproducible version 7 UUID: the time to the microsecond, and 62 bits of the old id''s hash';
 
+-- For our other functions, which must need no right to a public one.
+CREATE FUNCTION _timeflake.random_id() RETURNS uuid
+  VOLATILE STRICT PARALLEL SAFE
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_wrapper';
+
+CREATE FUNCTION _timeflake.derive_plain(old_id uuid, created_at timestamptz) RETURNS uuid
+  IMMUTABLE STRICT PARALLEL SAFE
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_derive_wrapper';
+
+CREATE FUNCTION _timeflake.derive_uuidv7(old_id uuid, created_at timestamptz) RETURNS uuid
+  IMMUTABLE STRICT PARALLEL SAFE
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_derive_uuidv7_wrapper';
+
 -- Either, for a map.
-CREATE FUNCTION _timeflake_derive(old_id uuid, created_at timestamptz, uuidv7 boolean) RETURNS uuid
+CREATE FUNCTION _timeflake.derive(old_id uuid, created_at timestamptz, uuidv7 boolean) RETURNS uuid
   IMMUTABLE PARALLEL SAFE
-  RETURN CASE WHEN uuidv7 THEN timeflake_derive_uuidv7(old_id, created_at)
-              ELSE timeflake_derive(old_id, created_at) END;
+  RETURN CASE WHEN uuidv7 THEN _timeflake.derive_uuidv7(old_id, created_at)
+              ELSE _timeflake.derive_plain(old_id, created_at) END;

@@ -1,3 +1,4 @@
--- @include extension_refuse_pg_catalog.sql
+-- @include extension_schema.sql
 
--- @sources as statements
+-- Setting a guard needs this right. Nobody can call a trigger function by hand.
+GRANT EXECUTE ON FUNCTION timeflake_guard_trigger() TO PUBLIC;

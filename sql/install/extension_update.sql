@@ -1,45 +1,36 @@
--- @include extension_refuse_pg_catalog.sql
+-- @include extension_schema.sql
 
 -- This runs as a superuser, so the queries below must find nothing that a user has planted.
 -- PostgreSQL puts the caller's search_path back when the script ends.
 SET LOCAL search_path = pg_catalog, pg_temp;
 
-DO $timeflake$
-DECLARE
-  own_functions oid[];
-  own_types oid[];
-  statements text;
-BEGIN
-  -- @include extension_members.sql
-
-  -- @include retire.sql
-END $timeflake$;
-
-SET LOCAL search_path = @extschema@, pg_temp;
-
--- @sources as statements
-SET LOCAL search_path = pg_catalog, pg_temp;
+-- @include close_maps.sql
 
 DO $timeflake$
 DECLARE
-  -- current_user is the superuser that runs a trusted extension's script.
-  updater CONSTANT name := coalesce(nullif(current_setting('role'), 'none')::name, session_user);
-  own_functions oid[];
-  own_types oid[];
-  closed_maps oid[];
-  statements text;
+  statement text;
 BEGIN
-  -- @include extension_members.sql
+  -- Earlier releases kept their internals beside the public functions.
+  FOR statement IN
+    SELECT format('DROP %s %s', upper(kind), string_agg(member.identity, ', '))
+    FROM pg_extension e
+    JOIN pg_depend d ON (d.refclassid, d.refobjid, d.deptype) = ('pg_extension'::regclass, e.oid, 'e')
+    CROSS JOIN pg_identify_object(d.classid, d.objid, 0) AS member (kind)
+    WHERE e.extname = 'timeflake'
+      AND d.objid IN (SELECT p.oid FROM pg_proc p
+                      WHERE p.pronamespace = e.extnamespace AND p.proname ~ '^_timeflake'
+                      UNION ALL
+                      SELECT t.oid FROM pg_type t WHERE t.typnamespace = e.extnamespace AND t.typtype = 'c')
+    GROUP BY kind
+    ORDER BY kind
+  LOOP
+    EXECUTE statement;
+  END LOOP;
 
-  -- @include succeed.sql
-
-  closed_maps := @extschema@._timeflake_close_maps(updater);
-
-  -- PostgreSQL takes what a script grants for the extension's own, and pg_dump would leave it out.
+  -- PostgreSQL takes a closed map's rights for the extension's own, and pg_dump would leave them out.
   WITH forgotten AS (
     DELETE FROM pg_init_privs i
-    WHERE i.classoid = 'pg_proc'::regclass AND i.objoid = ANY (own_functions)
-       OR i.classoid = 'pg_class'::regclass AND i.objoid = ANY (closed_maps)
+    WHERE i.classoid = 'pg_class'::regclass AND i.objoid IN (SELECT _timeflake.all_maps()::oid)
     RETURNING i.classoid, i.objoid
   )
   DELETE FROM pg_shdepend d

@@ -2,7 +2,7 @@
   -- _timeflake_schema(). The mark finds the internals that only an earlier release has.
   DECLARE
     internal_names CONSTANT name[] := ARRAY[
-    -- @internal_names portable|common|scanner|memo|maps|migrate
+    -- @internal_names portable|common|scanner|memo|migrate
     ];
     signatures CONSTANT text[] := ARRAY[
     -- @signatures portable|common|migrate

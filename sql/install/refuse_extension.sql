@@ -5,7 +5,7 @@
     WHERE e.extname = 'timeflake'
       AND e.extnamespace = home
       AND (age(e.xmin) > 0
-           OR to_regprocedure(home::text || '._timeflake_support(internal)') IS NOT NULL))
+           OR EXISTS (SELECT FROM pg_proc p WHERE p.pronamespace = home AND p.probin ~ '/timeflake$')))
   THEN
     RAISE duplicate_object USING
       MESSAGE = 'the timeflake extension is already installed in this schema',

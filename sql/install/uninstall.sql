@@ -11,8 +11,8 @@ BEGIN
   SET LOCAL search_path = pg_catalog, pg_temp;
   IF to_regprocedure(home::text || '._timeflake_schema()') IS NULL THEN
     RAISE undefined_object USING
-      MESSAGE = 'timeflake is not installed in the first schema of search_path',
-      HINT = 'Put its schema first.';
+      MESSAGE = 'the plain-SQL edition of timeflake is not installed in the first schema of search_path',
+      HINT = 'Put its schema first. To remove the extension, use DROP EXTENSION.';
   END IF;
 
   -- @include portable_members.sql

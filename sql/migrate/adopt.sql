@@ -1,15 +1,15 @@
 -- Switches a key's default.
 
 -- In words, how many of a table's ids decode to the future. NULL for none.
-CREATE FUNCTION _timeflake_future_rows(key _timeflake_key, search_path text) RETURNS text
+CREATE FUNCTION _timeflake.future_rows(key _timeflake.key, search_path text) RETURNS text
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   exact_up_to CONSTANT bigint := 100000;
   -- The minute allows for ids from a machine whose clock is a little ahead.
   future CONSTANT text := format(
     'SELECT 1 FROM (%s) k WHERE may_change AND id OPERATOR(pg_catalog.>) %L::pg_catalog.uuid',
-    @extschema@._timeflake_key_query(key, NULL::text),
-    @extschema@.timeflake_max(clock_timestamp() + interval '1 minute'));
+    _timeflake.key_query(key, NULL::text),
+    _timeflake.first_id_from(clock_timestamp() + interval '1 minute'));
   count_them CONSTANT text := format(
     'SELECT pg_catalog.count(*) FROM (%s LIMIT %s) future', future, exact_up_to + 1);
   estimate_them CONSTANT text := 'EXPLAIN (FORMAT JSON) ' || future;
@@ -18,7 +18,7 @@ DECLARE
 BEGIN
   IF row_security_active(key.relation) THEN
     RETURN format('up to %s (row security hides them)',
-                  coalesce(@extschema@._timeflake_estimated_rows(key.relation::oid)::text, 'all'));
+                  coalesce(_timeflake.estimated_rows(key.relation::oid)::text, 'all'));
   END IF;
   PERFORM set_config('search_path', search_path, true);
   EXECUTE count_them INTO counted;
@@ -31,7 +31,7 @@ BEGIN
   RETURN 'about ' || greatest(counted, (plan #>> '{0,Plan,Plan Rows}')::numeric::bigint);
 END $$;
 
-CREATE FUNCTION _timeflake_check_generator(generator regproc) RETURNS void
+CREATE FUNCTION _timeflake.check_generator(generator regproc) RETURNS void
   LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   IF NOT EXISTS (SELECT FROM pg_proc p
@@ -45,35 +45,35 @@ BEGIN
 END $$;
 
 -- Whether a key has no default, and takes its ids from no other key.
-CREATE FUNCTION _timeflake_is_from_application(job _timeflake_job) RETURNS boolean
+CREATE FUNCTION _timeflake.is_from_application(job _timeflake.job) RETURNS boolean
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
 DECLARE
-  asker CONSTANT @extschema@._timeflake_column[] := @extschema@._timeflake_key_columns(job);
-  key CONSTANT @extschema@._timeflake_column := asker[1];
+  asker CONSTANT _timeflake.column[] := _timeflake.key_columns(job);
+  key CONSTANT _timeflake.column := asker[1];
 BEGIN
-  IF @extschema@._timeflake_default(key.relation, key.column_name) IS NOT NULL
-     OR (key.relation, key.column_name) IN (SELECT * FROM @extschema@._timeflake_referencing()) THEN
+  IF _timeflake.default(key.relation, key.column_name) IS NOT NULL
+     OR (key.relation, key.column_name) IN (SELECT * FROM _timeflake.referencing()) THEN
     RETURN false;
   END IF;
   job.keys := job.keys || ARRAY(
-    SELECT (c.relation, c.column_name, NULL)::@extschema@._timeflake_key
-    FROM @extschema@._timeflake_primary_key_columns(ARRAY(SELECT @extschema@._timeflake_user_tables())) AS c
+    SELECT (c.relation, c.column_name, NULL)::_timeflake.key
+    FROM _timeflake.primary_key_columns(ARRAY(SELECT _timeflake.user_tables())) AS c
     WHERE c.key_width = 1 AND c.relation <> key.relation
-      AND c.base_type IN ('uuid'::regtype, @extschema@._timeflake_column_type(key.relation, key.column_name))
-      AND (c.relation, c.column_name) NOT IN (SELECT * FROM @extschema@._timeflake_referencing()));
-  RETURN NOT EXISTS (SELECT FROM @extschema@._timeflake_takers(job, asker));
+      AND c.base_type IN ('uuid'::regtype, _timeflake.column_type(key.relation, key.column_name))
+      AND (c.relation, c.column_name) NOT IN (SELECT * FROM _timeflake.referencing()));
+  RETURN NOT EXISTS (SELECT FROM _timeflake.takers(job, asker));
 END $$;
 
 -- How a key's new ids are to be written: as its default does, or else as its rows do.
-CREATE FUNCTION _timeflake_adopted_spelling(key _timeflake_key, search_path text)
-  RETURNS _timeflake_spelling
+CREATE FUNCTION _timeflake.adopted_spelling(key _timeflake.key, search_path text)
+  RETURNS _timeflake.spelling
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   query CONSTANT text := format(
     'SELECT value FROM (SELECT t.%I::pg_catalog.text AS value FROM %s t LIMIT 1000) t '
-    'ORDER BY %I._timeflake_whole_id(value) IS NULL LIMIT 1',
-    key.column_name, key.relation, @extschema@._timeflake_schema());
-  kind CONSTANT text := @extschema@._timeflake_default_kind(key.relation, key.column_name);
+    'ORDER BY _timeflake.whole_id(value) IS NULL LIMIT 1',
+    key.column_name, key.relation);
+  kind CONSTANT text := _timeflake.default_kind(key.relation, key.column_name);
   longest CONSTANT integer := (
     SELECT nullif(greatest(a.atttypmod, t.typtypmod), -1) - 4
     FROM pg_attribute a
@@ -82,15 +82,15 @@ DECLARE
   sample text COLLATE "C";
 BEGIN
   IF kind IN ('unordered', 'uuidv7', 'timeflake')
-     OR NOT @extschema@._timeflake_is_text_column(key.relation, key.column_name) THEN
-    RETURN @extschema@._timeflake_default_spelling(key.relation, key.column_name);
+     OR NOT _timeflake.is_text_column(key.relation, key.column_name) THEN
+    RETURN _timeflake.default_spelling(key.relation, key.column_name);
   END IF;
   PERFORM set_config('search_path', search_path, true);
   EXECUTE query INTO sample;
   SET LOCAL search_path = pg_catalog, pg_temp;
 
   IF kind IS NOT NULL OR longest < 32
-     OR sample IS NOT NULL AND @extschema@._timeflake_whole_id(sample) IS NULL THEN
+     OR sample IS NOT NULL AND _timeflake.whole_id(sample) IS NULL THEN
     RAISE datatype_mismatch USING
       MESSAGE = format('%s.%I is text whose default, length or values are not those of a UUID',
                        key.relation, key.column_name),
@@ -100,49 +100,49 @@ BEGIN
 END $$;
 
 -- What an adopt is to do and to say. It lets go of its locks, which could hold up others.
-CREATE FUNCTION _timeflake_plan_adoption(job _timeflake_job, is_named boolean, OUT statement text,
+CREATE FUNCTION _timeflake.plan_adoption(job _timeflake.job, is_named boolean, OUT statement text,
                                          OUT is_from_application boolean, OUT future_rows text)
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  key CONSTANT @extschema@._timeflake_key := job.keys[1];
+  key CONSTANT _timeflake.key := job.keys[1];
 BEGIN
-  future_rows := @extschema@._timeflake_future_rows(key, job.search_path);
-  is_from_application := @extschema@._timeflake_is_from_application(job);
+  future_rows := _timeflake.future_rows(key, job.search_path);
+  is_from_application := _timeflake.is_from_application(job);
   IF is_named OR EXISTS (
        SELECT FROM unnest(job.changing) AS c
-       WHERE (@extschema@._timeflake_default_kind(c.relation, c.column_name)
+       WHERE (_timeflake.default_kind(c.relation, c.column_name)
                 IN ('uuidv7', 'timeflake')) IS NOT TRUE)
   THEN
-    job.spelling := @extschema@._timeflake_adopted_spelling(key, job.search_path);
-    PERFORM @extschema@._timeflake_refuse(ARRAY(SELECT @extschema@._timeflake_even_range_blockers(job)));
-    PERFORM @extschema@._timeflake_refuse(ARRAY(SELECT @extschema@._timeflake_future_blockers(job, job.changing)));
+    job.spelling := _timeflake.adopted_spelling(key, job.search_path);
+    PERFORM _timeflake.refuse(ARRAY(SELECT _timeflake.even_range_blockers(job)));
+    PERFORM _timeflake.refuse(ARRAY(SELECT _timeflake.future_blockers(job, job.changing)));
     statement := format('ALTER TABLE %s ALTER %I SET DEFAULT %s', key.relation, key.column_name,
-                        @extschema@._timeflake_call(job.generator, job.spelling));
+                        _timeflake.call(job.generator, job.spelling));
   END IF;
   RAISE SQLSTATE 'TFEND';
 EXCEPTION WHEN SQLSTATE 'TFEND' THEN
   RETURN;
 END $$;
 
-CREATE FUNCTION _timeflake_adopt(relation regclass, id_column name, generator regproc,
+CREATE FUNCTION _timeflake.adopt(relation regclass, id_column name, generator regproc,
                                  search_path text)
   RETURNS void
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
-  job @extschema@._timeflake_job := @extschema@._timeflake_key_job(relation, id_column, search_path);
+  job _timeflake.job := _timeflake.key_job(relation, id_column, search_path);
   adoption record;
   statement text;
 BEGIN
-  PERFORM @extschema@._timeflake_check_generator(generator);
+  PERFORM _timeflake.check_generator(generator);
   job.generator := coalesce(generator::regprocedure,
-                            format('%I.timeflake_uuidv7()', @extschema@._timeflake_schema())::regprocedure);
-  PERFORM @extschema@._timeflake_prepare_citus();
+                            format('%I.timeflake_uuidv7()', _timeflake.schema())::regprocedure);
+  PERFORM _timeflake.prepare_citus();
 
   -- All reading comes first, since the exclusive lock lasts until the transaction ends.
-  SELECT * INTO adoption FROM @extschema@._timeflake_plan_adoption(job, generator IS NOT NULL);
+  SELECT * INTO adoption FROM _timeflake.plan_adoption(job, generator IS NOT NULL);
   statement := adoption.statement;
   IF statement IS NOT NULL THEN
-    PERFORM @extschema@._timeflake_lock_politely(relation, search_path);
+    PERFORM _timeflake.lock_politely(relation, search_path);
     PERFORM set_config('search_path', search_path, true);
     EXECUTE statement;
     SET LOCAL search_path = pg_catalog, pg_temp;
@@ -152,7 +152,7 @@ BEGIN
     RAISE WARNING USING
       MESSAGE = format('%s.%I had no default, so the application makes its ids',
                        relation, (job.keys[1]).column_name),
-      HINT = @extschema@._timeflake_application_note();
+      HINT = _timeflake.application_note();
   END IF;
   IF adoption.future_rows IS NOT NULL THEN
     RAISE WARNING USING

@@ -1,35 +1,35 @@
 -- Finds the defaults that make unordered UUIDs.
 
-CREATE FUNCTION _timeflake_candidates(search_path text)
+CREATE FUNCTION _timeflake.candidates(search_path text)
   RETURNS TABLE (relation regclass, id_column name, current_default text, estimated_rows bigint)
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
 DECLARE
-  job CONSTANT @extschema@._timeflake_job := @extschema@._timeflake_survey_job(search_path);
+  job CONSTANT _timeflake.job := _timeflake.survey_job(search_path);
   tables CONSTANT oid[] := ARRAY(
     SELECT c.oid
     FROM pg_class c
     WHERE c.relkind IN ('r', 'p')
       AND NOT pg_is_other_temp_schema(c.relnamespace)
-      AND @extschema@._timeflake_has_right(c.oid));
+      AND _timeflake.has_right(c.oid));
 BEGIN
   RETURN QUERY
   WITH random AS (
     SELECT c.relation, c.column_name, expression
-    FROM @extschema@._timeflake_columns(tables) AS c
-    CROSS JOIN @extschema@._timeflake_default(c.relation, c.column_name) AS expression
-    WHERE @extschema@._timeflake_can_be_key(c.base_type)
-      AND @extschema@._timeflake_default_kind(c.relation, c.column_name) = 'unordered'
-      AND NOT @extschema@._timeflake_is_secret(c.column_name)
+    FROM _timeflake.columns(tables) AS c
+    CROSS JOIN _timeflake.default(c.relation, c.column_name) AS expression
+    WHERE _timeflake.can_be_key(c.base_type)
+      AND _timeflake.default_kind(c.relation, c.column_name) = 'unordered'
+      AND NOT _timeflake.is_secret(c.column_name)
   )
   SELECT own.relation, own.column_name, own.expression,
-         @extschema@._timeflake_estimated_rows(own.relation::oid)
+         _timeflake.estimated_rows(own.relation::oid)
   FROM random own
   WHERE NOT EXISTS (
     SELECT FROM random root
     WHERE root.relation = pg_partition_root(own.relation)
       AND root.relation <> own.relation
       AND root.column_name = own.column_name)
-    AND NOT @extschema@._timeflake_is_name_based(
-              job, (own.relation, own.column_name, NULL)::@extschema@._timeflake_key, 10000)
+    AND NOT _timeflake.is_name_based(
+              job, (own.relation, own.column_name, NULL)::_timeflake.key, 10000)
   ORDER BY own.relation::text, own.column_name;
 END $$;

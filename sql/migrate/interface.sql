@@ -1,9 +1,9 @@
 -- The public functions. Their bodies are bound by oid, while the PL/pgSQL behind them finds its
--- helpers by the schema's name (@extschema@ in these sources). So each first checks that name.
+-- helpers by name. In the plain-SQL edition, that has the schema's name in it, so each first checks it.
 
-CREATE FUNCTION _timeflake_check_schema(
-    anchor regprocedure DEFAULT '_timeflake_schema()',
-    recorded name DEFAULT _timeflake_schema())
+CREATE FUNCTION _timeflake.check_schema(
+    anchor regprocedure DEFAULT 'timeflake_uuidv7()',
+    recorded name DEFAULT _timeflake.schema())
   RETURNS void
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -16,8 +16,8 @@ BEGIN
   IF actual <> recorded THEN
     RAISE object_not_in_prerequisite_state USING
       MESSAGE = format('timeflake was installed in schema "%s", which is now "%s"', recorded, actual),
-      HINT = format('Run ALTER SCHEMA %I RENAME TO %I. With the plain-SQL edition, you can instead '
-                    'run its file again with %1$I first in search_path.', actual, recorded);
+      HINT = format('Run ALTER SCHEMA %I RENAME TO %I, or run the edition''s file again '
+                    'with %1$I first in search_path.', actual, recorded);
   END IF;
 END $$;
 
@@ -25,8 +25,8 @@ CREATE FUNCTION timeflake_candidates()
   RETURNS TABLE (relation regclass, id_column name, current_default text, estimated_rows bigint)
   VOLATILE PARALLEL UNSAFE
 BEGIN ATOMIC
-  SELECT _timeflake_check_schema();
-  SELECT * FROM _timeflake_candidates(current_setting('search_path'));
+  SELECT _timeflake.check_schema();
+  SELECT * FROM _timeflake.candidates(current_setting('search_path'));
 END;
 COMMENT ON FUNCTION timeflake_candidates() IS 'the columns whose default makes UUIDv4s';
 
@@ -37,8 +37,8 @@ CREATE FUNCTION timeflake_adopt(
   RETURNS void
   VOLATILE PARALLEL UNSAFE
 BEGIN ATOMIC
-  SELECT _timeflake_check_schema();
-  SELECT _timeflake_adopt(relation, id_column, generator, current_setting('search_path'));
+  SELECT _timeflake.check_schema();
+  SELECT _timeflake.adopt(relation, id_column, generator, current_setting('search_path'));
 END;
 COMMENT ON FUNCTION timeflake_adopt(regclass, name, regproc)
   IS 'switches a table''s default to timeflakes, leaving its rows as they are';
@@ -50,8 +50,8 @@ CREATE FUNCTION timeflake_guard(
   RETURNS void
   VOLATILE PARALLEL UNSAFE
 BEGIN ATOMIC
-  SELECT _timeflake_check_schema();
-  SELECT _timeflake_guard(relation, id_column, action, current_setting('search_path'));
+  SELECT _timeflake.check_schema();
+  SELECT _timeflake.guard(relation, id_column, action, current_setting('search_path'));
 END;
 COMMENT ON FUNCTION timeflake_guard(regclass, name, text)
   IS 'makes a table refuse inserted ids that are not time-ordered, such as UUIDv4s';
@@ -68,8 +68,8 @@ CREATE FUNCTION timeflake_rekey_plan(
   RETURNS TABLE (step integer, kind text, detail text)
   VOLATILE PARALLEL UNSAFE
 BEGIN ATOMIC
-  SELECT _timeflake_check_schema();
-  SELECT * FROM _timeflake_dry_run(_timeflake_table_job(
+  SELECT _timeflake.check_schema();
+  SELECT * FROM _timeflake.dry_run(_timeflake.table_job(
     relation, time_column, id_column, fallback_time, time_zone, extra_columns, map_table, lock_wait,
     current_setting('search_path')));
 END;
@@ -89,8 +89,8 @@ CREATE FUNCTION timeflake_rekey(
   RETURNS TABLE (changed_relation regclass, changed_rows bigint)
   VOLATILE PARALLEL UNSAFE
 BEGIN ATOMIC
-  SELECT _timeflake_check_schema();
-  SELECT * FROM _timeflake_run(_timeflake_table_job(
+  SELECT _timeflake.check_schema();
+  SELECT * FROM _timeflake.run(_timeflake.table_job(
     relation, time_column, id_column, fallback_time, time_zone, extra_columns, map_table, lock_wait,
     current_setting('search_path')));
 END;
@@ -102,8 +102,8 @@ CREATE FUNCTION timeflake_survey(schemas name[] DEFAULT NULL)
                  estimated_rows bigint, old_share real, note text)
   VOLATILE PARALLEL UNSAFE
 BEGIN ATOMIC
-  SELECT _timeflake_check_schema();
-  SELECT * FROM _timeflake_survey(schemas, current_setting('search_path'));
+  SELECT _timeflake.check_schema();
+  SELECT * FROM _timeflake.survey(schemas, current_setting('search_path'));
 END;
 COMMENT ON FUNCTION timeflake_survey(name[])
   IS 'the keys, and the columns that hold their ids, as a sheet for timeflake_rekey_all()';
@@ -119,8 +119,8 @@ CREATE FUNCTION timeflake_rekey_all_plan(
   RETURNS TABLE (step integer, kind text, detail text)
   VOLATILE PARALLEL UNSAFE
 BEGIN ATOMIC
-  SELECT _timeflake_check_schema();
-  SELECT * FROM _timeflake_dry_run(_timeflake_sheet_job(
+  SELECT _timeflake.check_schema();
+  SELECT * FROM _timeflake.dry_run(_timeflake.sheet_job(
     sheet, fallback_time, time_zone, uuidv7, undo, map_table, lock_wait,
     current_setting('search_path'), current_schema()));
 END;
@@ -139,8 +139,8 @@ CREATE FUNCTION timeflake_rekey_all(
   RETURNS TABLE (changed_relation regclass, changed_rows bigint)
   VOLATILE PARALLEL UNSAFE
 BEGIN ATOMIC
-  SELECT _timeflake_check_schema();
-  SELECT * FROM _timeflake_run(_timeflake_sheet_job(
+  SELECT _timeflake.check_schema();
+  SELECT * FROM _timeflake.run(_timeflake.sheet_job(
     sheet, fallback_time, time_zone, uuidv7, undo, map_table, lock_wait,
     current_setting('search_path'), current_schema()));
 END;

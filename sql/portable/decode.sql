@@ -1,7 +1,7 @@
 -- The id that clean text spells, or NULL. form is base62, hex, ulid or any.
 -- No EXCEPTION block is used, since PostgreSQL 14 to 16 refuse one in a parallel query.
 
-CREATE FUNCTION _timeflake_decode(input text, form text) RETURNS uuid
+CREATE FUNCTION _timeflake.decode(input text, form text) RETURNS uuid
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   size CONSTANT integer := octet_length(input);

@@ -1,6 +1,6 @@
 -- The extension's errors, word for word.
 
-CREATE FUNCTION _timeflake_quote(input bytea) RETURNS text
+CREATE FUNCTION _timeflake.quote(input bytea) RETURNS text
   IMMUTABLE STRICT PARALLEL SAFE
   RETURN (
     SELECT '"'
@@ -13,12 +13,12 @@ CREATE FUNCTION _timeflake_quote(input bytea) RETURNS text
 
 -- Text in the server's encoding, unconverted, and just enough of it to see that it is too long.
 -- Marked stable, as what it calls is, so that the planner inlines it.
-CREATE FUNCTION _timeflake_bytes(input text) RETURNS bytea
+CREATE FUNCTION _timeflake.bytes(input text) RETURNS bytea
   STABLE STRICT PARALLEL SAFE
   RETURN convert_to(left(input, 129), getdatabaseencoding());
 
 -- Its type lets a RETURN body call it in the place of an id. Only bad text brings its own hint.
-CREATE FUNCTION _timeflake_raise(code text, quoted text, detail text, hint text) RETURNS uuid
+CREATE FUNCTION _timeflake.raise(code text, quoted text, detail text, hint text) RETURNS uuid
   LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   CASE code
@@ -50,6 +50,6 @@ BEGIN
   END CASE;
 END $$;
 
-CREATE FUNCTION _timeflake_reject(code text, input text, detail text DEFAULT NULL) RETURNS uuid
+CREATE FUNCTION _timeflake.reject(code text, input text, detail text DEFAULT NULL) RETURNS uuid
   IMMUTABLE PARALLEL SAFE
-  RETURN _timeflake_raise(code, _timeflake_quote(_timeflake_bytes(input)), detail, NULL::text);
+  RETURN _timeflake.raise(code, _timeflake.quote(_timeflake.bytes(input)), detail, NULL::text);

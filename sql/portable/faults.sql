@@ -1,7 +1,7 @@
 -- Text that is not clean: trimming it, and saying what is wrong with it. This goes by bytes, since
 -- a database may have any encoding.
 
-CREATE FUNCTION _timeflake_trim(input bytea) RETURNS bytea
+CREATE FUNCTION _timeflake.trim(input bytea) RETURNS bytea
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   -- Unicode's white space, the zero-width space and the byte order mark, in UTF-8.
@@ -20,7 +20,7 @@ BEGIN
 END $$;
 
 -- One character a byte: a tilde for a control character, and DEL for a byte outside ASCII.
-CREATE FUNCTION _timeflake_ascii(input bytea) RETURNS text
+CREATE FUNCTION _timeflake.ascii(input bytea) RETURNS text
   IMMUTABLE STRICT PARALLEL SAFE
   RETURN (
     SELECT coalesce(string_agg(CASE WHEN byte BETWEEN 32 AND 126 THEN chr(byte)
@@ -31,7 +31,7 @@ CREATE FUNCTION _timeflake_ascii(input bytea) RETURNS text
          get_byte(input, place) AS byte);
 
 -- Why trimmed text is not in its form. NULL means that only its value is too large.
-CREATE FUNCTION _timeflake_fault(trimmed text, form text) RETURNS text
+CREATE FUNCTION _timeflake.fault(trimmed text, form text) RETURNS text
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   -- In a layout, 0 stands for a hex digit and anything else for itself.
@@ -65,8 +65,8 @@ BEGIN
 END $$;
 
 -- The detail and the hint for refused text. What was pasted along with an id explains more than
--- its fault does. trimmed and printable are the same text, as bytes and from _timeflake_ascii.
-CREATE FUNCTION _timeflake_explain(
+-- its fault does. trimmed and printable are the same text, as bytes and from _timeflake.ascii.
+CREATE FUNCTION _timeflake.explain(
     size integer, trimmed bytea, printable text, form text, fault text,
     OUT detail text, OUT hint text)
   LANGUAGE plpgsql IMMUTABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
@@ -110,14 +110,14 @@ BEGIN
   END IF;
 END $$;
 
-CREATE FUNCTION _timeflake_refuse_text(input text, form text, fault text) RETURNS uuid
+CREATE FUNCTION _timeflake.refuse_text(input text, form text, fault text) RETURNS uuid
   IMMUTABLE PARALLEL SAFE
   RETURN (
-    SELECT _timeflake_raise(CASE WHEN why.detail IS NULL THEN '22003' ELSE '22P02' END,
-                            _timeflake_quote(bytes),
+    SELECT _timeflake.raise(CASE WHEN why.detail IS NULL THEN '22003' ELSE '22P02' END,
+                            _timeflake.quote(bytes),
                             coalesce(why.detail, 'The value needs more than 128 bits.'),
                             why.hint)
-    FROM _timeflake_bytes(input) AS bytes,
-         _timeflake_trim(bytes) AS trimmed,
-         _timeflake_ascii(trimmed) AS printable,
-         _timeflake_explain(octet_length(input), trimmed, printable, form, fault) AS why);
+    FROM _timeflake.bytes(input) AS bytes,
+         _timeflake.trim(bytes) AS trimmed,
+         _timeflake.ascii(trimmed) AS printable,
+         _timeflake.explain(octet_length(input), trimmed, printable, form, fault) AS why);

@@ -48,3 +48,7 @@ BEGIN
     'hex')::uuid;
 END $$;
 COMMENT ON FUNCTION timeflake(timestamptz) IS 'a new id: the given time and 80 random bits';
+
+CREATE FUNCTION _timeflake.random_id() RETURNS uuid
+  VOLATILE STRICT PARALLEL SAFE
+  RETURN gen_random_uuid();

@@ -4,52 +4,56 @@
 -- declared strict, since the planner inlines no strict function with a CASE.
 
 -- An unprintable byte becomes an escape, which is in no form.
-CREATE FUNCTION _timeflake_trimmed(input text) RETURNS text
+CREATE FUNCTION _timeflake.trimmed(input text) RETURNS text
   STABLE STRICT PARALLEL SAFE
-  RETURN encode(_timeflake_trim(_timeflake_bytes(input)), 'escape');
+  RETURN encode(_timeflake.trim(_timeflake.bytes(input)), 'escape');
 
-CREATE FUNCTION _timeflake_parse(input text, form text) RETURNS uuid
+CREATE FUNCTION _timeflake.parse(input text, form text) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE
   RETURN coalesce(
-    CASE WHEN octet_length(input) <= 128 THEN _timeflake_decode(_timeflake_trimmed(input), form) END,
-    _timeflake_refuse_text(
+    CASE WHEN octet_length(input) <= 128 THEN _timeflake.decode(_timeflake.trimmed(input), form) END,
+    _timeflake.refuse_text(
       input, form,
-      _timeflake_fault(_timeflake_ascii(_timeflake_trim(_timeflake_bytes(input))), form)));
+      _timeflake.fault(_timeflake.ascii(_timeflake.trim(_timeflake.bytes(input))), form)));
 
 CREATE FUNCTION timeflake_from_base62(input text) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE
-  RETURN coalesce(_timeflake_decode(input, 'base62'::text), _timeflake_parse(input, 'base62'::text));
+  RETURN coalesce(_timeflake.decode(input, 'base62'::text), _timeflake.parse(input, 'base62'::text));
 COMMENT ON FUNCTION timeflake_from_base62(text) IS 'the id from any number of base62 digits';
 
 CREATE FUNCTION timeflake_from_hex(input text) RETURNS uuid
   IMMUTABLE PARALLEL SAFE
-  RETURN CASE WHEN _timeflake_is_hex(input) THEN input::uuid ELSE _timeflake_parse(input, 'hex'::text) END;
+  RETURN CASE WHEN _timeflake.is_hex(input) THEN input::uuid ELSE _timeflake.parse(input, 'hex'::text) END;
 COMMENT ON FUNCTION timeflake_from_hex(text) IS 'the id from 32 hex digits';
 
 CREATE FUNCTION timeflake_from_ulid(input text) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE
-  RETURN coalesce(_timeflake_decode(input, 'ulid'::text), _timeflake_parse(input, 'ulid'::text));
+  RETURN coalesce(_timeflake.decode(input, 'ulid'::text), _timeflake.parse(input, 'ulid'::text));
 COMMENT ON FUNCTION timeflake_from_ulid(text) IS 'the id from a ULID';
+
+CREATE FUNCTION _timeflake.parse_any(input text) RETURNS uuid
+  IMMUTABLE PARALLEL SAFE
+  RETURN CASE WHEN _timeflake.is_hex(input) OR _timeflake.is_uuid(input) THEN input::uuid
+              ELSE coalesce(_timeflake.decode(input, 'any'::text), _timeflake.parse(input, 'any'::text)) END;
 
 CREATE FUNCTION timeflake_parse(input text) RETURNS uuid
   IMMUTABLE PARALLEL SAFE
-  RETURN CASE WHEN _timeflake_is_hex(input) OR _timeflake_is_uuid(input) THEN input::uuid
-              ELSE coalesce(_timeflake_decode(input, 'any'::text), _timeflake_parse(input, 'any'::text)) END;
+  RETURN _timeflake.parse_any(input);
 COMMENT ON FUNCTION timeflake_parse(text) IS 'the id from base62, ULID, hex or UUID text';
 
-CREATE FUNCTION _timeflake_try_parse(input text) RETURNS uuid
+CREATE FUNCTION _timeflake.try_parse(input text) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE
   RETURN CASE WHEN octet_length(input) <= 128
-              THEN _timeflake_decode(_timeflake_trimmed(input), 'any'::text) END;
+              THEN _timeflake.decode(_timeflake.trimmed(input), 'any'::text) END;
 
 CREATE FUNCTION timeflake_try_parse(input text) RETURNS uuid
   IMMUTABLE PARALLEL SAFE
-  RETURN CASE WHEN _timeflake_is_hex(input) OR _timeflake_is_uuid(input) THEN input::uuid
-              ELSE _timeflake_try_parse(input) END;
+  RETURN CASE WHEN _timeflake.is_hex(input) OR _timeflake.is_uuid(input) THEN input::uuid
+              ELSE _timeflake.try_parse(input) END;
 COMMENT ON FUNCTION timeflake_try_parse(text)
   IS 'the id from base62, ULID, hex or UUID text, or NULL for bad input';
 
 CREATE FUNCTION timeflake_text_timestamp(input text) RETURNS timestamptz
   IMMUTABLE STRICT PARALLEL SAFE
-  RETURN timeflake_timestamp(timeflake_parse(input));
+  RETURN _timeflake.time_of(_timeflake.parse_any(input));
 COMMENT ON FUNCTION timeflake_text_timestamp(text) IS 'creation time of an id in any text form';

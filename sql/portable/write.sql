@@ -41,7 +41,7 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION timeflake_to_base62(uuid) IS 'an id as 22 base62 digits';
 
-CREATE FUNCTION timeflake_to_ulid(id uuid) RETURNS text
+CREATE FUNCTION _timeflake.to_ulid(id uuid) RETURNS text
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   alphabet CONSTANT bytea := bytea '0123456789ABCDEFGHJKMNPQRSTVWXYZ';
@@ -53,4 +53,8 @@ BEGIN
   END LOOP;
   RETURN digits;
 END $$;
+
+CREATE FUNCTION timeflake_to_ulid(id uuid) RETURNS text
+  IMMUTABLE STRICT PARALLEL SAFE
+  RETURN _timeflake.to_ulid(id);
 COMMENT ON FUNCTION timeflake_to_ulid(uuid) IS 'an id as a 26-character ULID';

@@ -1,7 +1,7 @@
 -- Long values in SQL.
 
 -- Overlapping pieces of a value as text, since a regular expression takes four bytes a character.
-CREATE FUNCTION _timeflake_pieces(value bytea) RETURNS SETOF text
+CREATE FUNCTION _timeflake.pieces(value bytea) RETURNS SETOF text
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   unpacked CONSTANT bytea := value || ''::bytea;

@@ -3,40 +3,40 @@
 -- A regular expression takes longer the more characters it counts. So a short one cuts out the
 -- words that could have an id, and the exact ones run only on a word that is not simply an id.
 
-CREATE FUNCTION _timeflake_may_hold_ids(value text) RETURNS boolean
+CREATE FUNCTION _timeflake.may_hold_ids(value text) RETURNS boolean
   IMMUTABLE PARALLEL SAFE
   RETURN octet_length(value) >= 32
          AND (octet_length(value) > 1048576 OR value COLLATE "C" ~ '[0-9A-Fa-f]{12}');
 
 -- Text without a 4 holds no UUIDv4, and is spared the regular expression.
-CREATE FUNCTION _timeflake_may_hold_uuidv4s(value text) RETURNS boolean
+CREATE FUNCTION _timeflake.may_hold_uuidv4s(value text) RETURNS boolean
   IMMUTABLE PARALLEL SAFE
   RETURN octet_length(value) >= 32 AND strpos(value COLLATE "C", '4'::text) > 0
-         AND _timeflake_may_hold_ids(value);
+         AND _timeflake.may_hold_ids(value);
 
-CREATE FUNCTION _timeflake_grouped_pattern() RETURNS text
+CREATE FUNCTION _timeflake.grouped_pattern() RETURNS text
   IMMUTABLE PARALLEL SAFE
   RETURN '[0-9A-Fa-f]{8}-[0-9A-Fa-f]{4}-[0-9A-Fa-f]{4}-[0-9A-Fa-f]{4}-[0-9A-Fa-f]{12}|'
          '[0-9A-Fa-f]{8}_[0-9A-Fa-f]{4}_[0-9A-Fa-f]{4}_[0-9A-Fa-f]{4}_[0-9A-Fa-f]{12}'::text;
 
-CREATE FUNCTION _timeflake_word_pattern() RETURNS text
+CREATE FUNCTION _timeflake.word_pattern() RETURNS text
   IMMUTABLE PARALLEL SAFE
   RETURN '[0-9A-Fa-f_-]{8,}'::text;
 
-CREATE FUNCTION _timeflake_is_hyphenated(word text) RETURNS boolean
+CREATE FUNCTION _timeflake.is_hyphenated(word text) RETURNS boolean
   IMMUTABLE PARALLEL SAFE
   RETURN word COLLATE "C" LIKE '________-____-____-____-____________'
          AND strpos(word, '_') = 0
          AND octet_length(replace(word, '-', '')) = 32;
 
-CREATE FUNCTION _timeflake_has_windows(run text) RETURNS boolean
+CREATE FUNCTION _timeflake.has_windows(run text) RETURNS boolean
   IMMUTABLE PARALLEL SAFE
   RETURN octet_length(run) = 32
          OR octet_length(run) > 32 AND octet_length(run) <= 128
             AND octet_length(replace(run, substr(run, 10, 1), '')) >= 16;
 
 -- Splitting the run at each digit of a version finds the windows without a look at the others.
-CREATE FUNCTION _timeflake_windows(run text, versions integer) RETURNS SETOF text
+CREATE FUNCTION _timeflake.windows(run text, versions integer) RETURNS SETOF text
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   marks CONSTANT text := lower(substr(run, 13, length(run) - 31) COLLATE "C");
@@ -53,64 +53,64 @@ BEGIN
   END LOOP;
 END $$;
 
-CREATE FUNCTION _timeflake_runs_in(word text) RETURNS text[]
+CREATE FUNCTION _timeflake.runs_in(word text) RETURNS text[]
   IMMUTABLE PARALLEL SAFE
   RETURN string_to_array(replace(word, '_', '-'), '-');
 
-CREATE FUNCTION _timeflake_ids_in_word(word text, versions integer) RETURNS SETOF uuid
+CREATE FUNCTION _timeflake.ids_in_word(word text, versions integer) RETURNS SETOF uuid
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  runs CONSTANT text[] := @extschema@._timeflake_runs_in(word);
+  runs CONSTANT text[] := _timeflake.runs_in(word);
   run text;
 BEGIN
   IF cardinality(runs) >= 5 THEN
     RETURN QUERY
     SELECT replace(grouped[1], '_', '')::uuid
-    FROM regexp_matches(word COLLATE "C", @extschema@._timeflake_grouped_pattern(), 'g') AS grouped;
+    FROM regexp_matches(word COLLATE "C", _timeflake.grouped_pattern(), 'g') AS grouped;
   END IF;
   FOREACH run IN ARRAY runs LOOP
-    CONTINUE WHEN NOT @extschema@._timeflake_has_windows(run);
-    RETURN QUERY SELECT @extschema@._timeflake_windows(run, versions)::uuid;
+    CONTINUE WHEN NOT _timeflake.has_windows(run);
+    RETURN QUERY SELECT _timeflake.windows(run, versions)::uuid;
   END LOOP;
 END $$;
 
--- The planner inlines this and _timeflake_ids_in where they stand in FROM, if they are not strict.
-CREATE FUNCTION _timeflake_ids_in_piece(piece text, versions integer) RETURNS SETOF uuid
+-- The planner inlines this and _timeflake.ids_in where they stand in FROM, if they are not strict.
+CREATE FUNCTION _timeflake.ids_in_piece(piece text, versions integer) RETURNS SETOF uuid
   IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
   SELECT id
-  FROM (SELECT btrim((regexp_matches(piece COLLATE "C", _timeflake_word_pattern(), 'g'::text))[1],
+  FROM (SELECT btrim((regexp_matches(piece COLLATE "C", _timeflake.word_pattern(), 'g'::text))[1],
                      '-_'::text)) AS words (word),
-       LATERAL (SELECT word::uuid WHERE _timeflake_is_hyphenated(word)
+       LATERAL (SELECT word::uuid WHERE _timeflake.is_hyphenated(word)
                 UNION ALL
-                SELECT _timeflake_ids_in_word(word, versions)
-                WHERE NOT _timeflake_is_hyphenated(word)
+                SELECT _timeflake.ids_in_word(word, versions)
+                WHERE NOT _timeflake.is_hyphenated(word)
                   AND (strpos(word, '-'::text) + strpos(word, '_'::text) > 0
-                       OR _timeflake_has_windows(word))) AS ids (id)
+                       OR _timeflake.has_windows(word))) AS ids (id)
   WHERE octet_length(word) >= 32;
 END;
 
-CREATE FUNCTION _timeflake_ids_in_bytes(value bytea, versions integer) RETURNS SETOF uuid
+CREATE FUNCTION _timeflake.ids_in_bytes(value bytea, versions integer) RETURNS SETOF uuid
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT id
-  FROM @extschema@._timeflake_pieces(value) AS piece,
-       @extschema@._timeflake_ids_in_piece(piece, versions) AS id;
+  FROM _timeflake.pieces(value) AS piece,
+       _timeflake.ids_in_piece(piece, versions) AS id;
 END $$;
 
-CREATE FUNCTION _timeflake_ids_in(value text, versions integer) RETURNS SETOF uuid
+CREATE FUNCTION _timeflake.ids_in(value text, versions integer) RETURNS SETOF uuid
   IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
-  SELECT id FROM _timeflake_ids_in_piece(value, versions) AS id
+  SELECT id FROM _timeflake.ids_in_piece(value, versions) AS id
   WHERE octet_length(value) BETWEEN 32 AND 1048576
   UNION ALL
-  SELECT _timeflake_ids_in_bytes(convert_to(value, getdatabaseencoding()), versions)
+  SELECT _timeflake.ids_in_bytes(convert_to(value, getdatabaseencoding()), versions)
   WHERE octet_length(value) > 1048576;
 END;
 
 -- The new id for a spelling, in its manner. new_ids is an object of the new ids by their old ones.
-CREATE FUNCTION _timeflake_respell(spelling text, new_ids jsonb) RETURNS text
+CREATE FUNCTION _timeflake.respell(spelling text, new_ids jsonb) RETURNS text
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   new_id CONSTANT text := replace(
@@ -123,35 +123,35 @@ BEGIN
   RETURN coalesce(new_id, spelling);
 END $$;
 
-CREATE FUNCTION _timeflake_replace_in_run(run text, new_ids jsonb, versions integer) RETURNS text
+CREATE FUNCTION _timeflake.replace_in_run(run text, new_ids jsonb, versions integer) RETURNS text
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   spelling text;
 BEGIN
-  IF @extschema@._timeflake_has_windows(run) THEN
-    FOR spelling IN SELECT @extschema@._timeflake_windows(run, versions) LOOP
+  IF _timeflake.has_windows(run) THEN
+    FOR spelling IN SELECT _timeflake.windows(run, versions) LOOP
       CONTINUE WHEN new_ids ->> spelling::uuid::text IS NULL;
-      run := replace(run, spelling, @extschema@._timeflake_respell(spelling, new_ids));
+      run := replace(run, spelling, _timeflake.respell(spelling, new_ids));
     END LOOP;
   END IF;
   RETURN run;
 END $$;
 
 -- Here and below, the text is split around each match, so that the time grows only with its length.
-CREATE FUNCTION _timeflake_replace_in_word(word text, new_ids jsonb, versions integer) RETURNS text
+CREATE FUNCTION _timeflake.replace_in_word(word text, new_ids jsonb, versions integer) RETURNS text
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   pattern text;
 BEGIN
-  IF cardinality(@extschema@._timeflake_runs_in(word)) = 1 THEN
-    RETURN @extschema@._timeflake_replace_in_run(word, new_ids, versions);
+  IF cardinality(_timeflake.runs_in(word)) = 1 THEN
+    RETURN _timeflake.replace_in_run(word, new_ids, versions);
   END IF;
-  FOREACH pattern IN ARRAY ARRAY[@extschema@._timeflake_grouped_pattern(), '[0-9A-Fa-f]{32,}'] LOOP
+  FOREACH pattern IN ARRAY ARRAY[_timeflake.grouped_pattern(), '[0-9A-Fa-f]{32,}'] LOOP
     SELECT string_agg(
              concat(gap, CASE pattern
-                           WHEN @extschema@._timeflake_grouped_pattern()
-                             THEN @extschema@._timeflake_respell(matched[1], new_ids)
-                           ELSE @extschema@._timeflake_replace_in_run(matched[1], new_ids, versions)
+                           WHEN _timeflake.grouped_pattern()
+                             THEN _timeflake.respell(matched[1], new_ids)
+                           ELSE _timeflake.replace_in_run(matched[1], new_ids, versions)
                          END),
              '' ORDER BY place)
     INTO word
@@ -162,24 +162,24 @@ BEGIN
   RETURN word;
 END $$;
 
-CREATE FUNCTION _timeflake_replace_in_piece(piece text, new_ids jsonb, versions integer) RETURNS text
+CREATE FUNCTION _timeflake.replace_in_piece(piece text, new_ids jsonb, versions integer) RETURNS text
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN (
     SELECT string_agg(
              concat(gap, CASE WHEN octet_length(matched[1]) < 32 THEN matched[1]
-                              WHEN @extschema@._timeflake_is_hyphenated(matched[1])
-                                THEN @extschema@._timeflake_respell(matched[1], new_ids)
-                              ELSE @extschema@._timeflake_replace_in_word(matched[1], new_ids, versions)
+                              WHEN _timeflake.is_hyphenated(matched[1])
+                                THEN _timeflake.respell(matched[1], new_ids)
+                              ELSE _timeflake.replace_in_word(matched[1], new_ids, versions)
                          END),
              '' ORDER BY place)
-    FROM ROWS FROM (regexp_split_to_table(piece COLLATE "C", @extschema@._timeflake_word_pattern()),
-                    regexp_matches(piece COLLATE "C", @extschema@._timeflake_word_pattern(), 'g'))
+    FROM ROWS FROM (regexp_split_to_table(piece COLLATE "C", _timeflake.word_pattern()),
+                    regexp_matches(piece COLLATE "C", _timeflake.word_pattern(), 'g'))
          WITH ORDINALITY AS parts (gap, matched, place));
 END $$;
 
--- Cuts a long value as _timeflake_pieces does. Each piece starts with the changed end of the last.
-CREATE FUNCTION _timeflake_replace_in_pieces(value text, new_ids jsonb, versions integer) RETURNS text
+-- Cuts a long value as _timeflake.pieces does. Each piece starts with the changed end of the last.
+CREATE FUNCTION _timeflake.replace_in_pieces(value text, new_ids jsonb, versions integer) RETURNS text
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   size CONSTANT integer := 1048576;
@@ -190,7 +190,7 @@ DECLARE
 BEGIN
   FOR start IN 1 .. length(bytes) BY size LOOP
     piece := piece || substr(bytes, start + length(piece), size + overlap - length(piece));
-    piece := decode(@extschema@._timeflake_replace_in_piece(encode(piece, 'escape'), new_ids, versions),
+    piece := decode(_timeflake.replace_in_piece(encode(piece, 'escape'), new_ids, versions),
                     'escape');
     done := done || substr(piece, 1, size);
     piece := substr(piece, size + 1);
@@ -200,7 +200,7 @@ BEGIN
 END $$;
 
 -- A few ids in the usual spelling need no search. NULL if the value could hold any other.
-CREATE FUNCTION _timeflake_replace_usual_ids(value text, old_ids uuid[], new_ids uuid[]) RETURNS text
+CREATE FUNCTION _timeflake.replace_usual_ids(value text, old_ids uuid[], new_ids uuid[]) RETURNS text
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   replaced text COLLATE "C" := value;
@@ -216,7 +216,7 @@ BEGIN
   RETURN CASE WHEN rest !~ '[0-9A-Fa-f]{4}(#|[0-9A-Fa-f]{8})' THEN replaced END;
 END $$;
 
-CREATE FUNCTION _timeflake_replace_ids(value text, old_ids uuid[], new_ids uuid[]) RETURNS text
+CREATE FUNCTION _timeflake.replace_ids(value text, old_ids uuid[], new_ids uuid[]) RETURNS text
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   -- A jsonb object has room for about three times as many.
@@ -227,7 +227,7 @@ DECLARE
   replaced text;
 BEGIN
   IF cardinality(old_ids) <= 16 AND octet_length(value) <= 1048576 AND NOT old_ids && new_ids THEN
-    replaced := @extschema@._timeflake_replace_usual_ids(value, old_ids, new_ids);
+    replaced := _timeflake.replace_usual_ids(value, old_ids, new_ids);
     IF replaced IS NOT NULL THEN
       RETURN replaced;
     END IF;
@@ -239,8 +239,8 @@ BEGIN
     by_old_id := jsonb_object(old_ids[start : start + at_once - 1]::text[],
                               new_ids[start : start + at_once - 1]::text[]);
     value := CASE WHEN octet_length(value) > 1048576
-                  THEN @extschema@._timeflake_replace_in_pieces(value, by_old_id, versions)
-                  ELSE @extschema@._timeflake_replace_in_piece(value, by_old_id, versions) END;
+                  THEN _timeflake.replace_in_pieces(value, by_old_id, versions)
+                  ELSE _timeflake.replace_in_piece(value, by_old_id, versions) END;
   END LOOP;
   RETURN value;
 END $$;

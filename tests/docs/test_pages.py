@@ -42,10 +42,26 @@ def test_examples(new_database, page, tmp_path):
         assert [file.name for file in upload.parent.iterdir()] == [db.value("SELECT picture FROM users")]
 
 
-def test_links_lead_somewhere():
-    for page in PAGES:
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+def anchors(page):
+    """As GitHub makes them from headings."""
+    prose = re.sub(r"^```.*?^```", "", page.read_text(), flags=re.MULTILINE | re.DOTALL)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists() and (not anchor or anchor in anchors(target)), f"{path}#{anchor}"
+
+
+def test_messages_name_sections_that_exist():
+    sql = "".join(path.read_text() for path in ROOT.glob("sql/*/**/*.sql"))
+    sections = re.findall(r'"([A-Z][^"\n]+)" in\s[\s\']*([\w/-]+\.md)', sql)
+    assert len(sections) > 2
+    for heading, page in sections:
+        assert f"# {heading}\n" in (ROOT / page).read_text(), heading
 
 
 def test_the_reference_names_every_function(db):

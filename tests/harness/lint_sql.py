@@ -20,8 +20,9 @@ FINDINGS = """
 def install_blocks() -> list[str]:
     """The bodies of the DO statements in both editions' scripts."""
     scripts = [path.read_text() for path in Path("dist").glob("timeflake-portable*.sql")]
-    scripts.append(run("scripts/sql.sh", "update").replace("@extschema@", "public"))
-    return re.findall(r"DO (\$timeflake\$.*?\$timeflake\$)", "".join(scripts), re.DOTALL)
+    scripts.append(run("scripts/sql.sh", "update").replace("_timeflake.", "_timeflake_"))
+    blocks = re.findall(r"DO (\$timeflake\$.*?\$timeflake\$)", "".join(scripts), re.DOTALL)
+    return [*blocks, *re.findall(r"DO (\$maps\$.*?\$maps\$)", scripts[-1], re.DOTALL)]
 
 
 def main(bindir: str) -> int:
@@ -31,7 +32,8 @@ def main(bindir: str) -> int:
         db.execute(portable.encode())
         for number, block in enumerate(install_blocks()):
             db.execute(f"CREATE FUNCTION timeflake_script{number}() RETURNS void LANGUAGE plpgsql AS {block}".encode())
-        db.execute(Path("sql/extension/casts.sql").read_bytes())
+        for name in ["casts", "schema"]:
+            db.execute(Path(f"sql/extension/{name}.sql").read_bytes().replace(b"_timeflake.", b"timeflake_"))
         findings = [finding for (finding,) in db.execute(FINDINGS)]
     print(*findings, sep="\n", end="\n" if findings else "")
     return 1 if findings else 0

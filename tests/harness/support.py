@@ -16,6 +16,7 @@ from tests.harness.server import Server, run, value
 
 ROOT = Path(__file__).parents[2]
 PORTABLE = ROOT / "dist/timeflake-portable.sql"
+CORE = PORTABLE.with_name("timeflake-portable-core.sql")
 RELEASES = sorted(path.name for path in ROOT.glob("tests/releases/*"))
 SUITE = ROOT / "tests/pg_regress"
 
@@ -39,6 +40,7 @@ class Database:
 
     def install(self, edition="extension"):
         self.run("CREATE EXTENSION timeflake" if edition == "extension" else PORTABLE.read_text())
+        self.internal = "_timeflake." if edition == "extension" else "_timeflake_"
         return self
 
     def run(self, sql, *parameters):

@@ -34,9 +34,9 @@ def test_uuidv7_refuses_a_time_out_of_range(new_database, edition, time):
 @pytest.mark.parametrize(("uuidv7", "function"), [(True, "timeflake_derive_uuidv7"), (False, "timeflake_derive")])
 def test_a_map_derives_as_the_public_functions_do(new_database, edition, uuidv7, function):
     db = new_database().install(edition)
-    assert db.value(f"""SELECT bool_and(_timeflake_derive(id, at, {uuidv7}) = {function}(id, at))
+    assert db.value(f"""SELECT bool_and({db.internal}derive(id, at, {uuidv7}) = {function}(id, at))
                         FROM generate_series(timestamptz 'epoch', '10889-08-02Z', '99999:59:59.999777') at,
                              CAST(md5(at::text) AS uuid) id""")
     for time in ["1969-12-31 23:59:59.999999Z", "10889-08-02 05:31:50.656Z"]:
         with raises("22008", "out of range for a timeflake"):
-            db.run(f"SELECT _timeflake_derive(gen_random_uuid(), '{time}', {uuidv7})")
+            db.run(f"SELECT {db.internal}derive(gen_random_uuid(), '{time}', {uuidv7})")

@@ -8,7 +8,7 @@ import psycopg
 import pytest
 
 from tests.harness.server import run
-from tests.harness.support import ROOT, raises
+from tests.harness.support import RELEASES, ROOT, raises
 from tests.install.test_operations import RICH, ROWS, assert_works
 from tests.install.test_trust import ODD_SCHEMA
 from tests.install.test_update import DEFINITIONS, install_released, update
@@ -41,10 +41,10 @@ def test_pg_catalog_is_refused(new_database, edition):
         db.install(edition)
 
 
-@pytest.fixture
-def in_pg_catalog(new_database, release):
+@pytest.fixture(params=RELEASES[:2])
+def in_pg_catalog(new_database, request):
     db = new_database()
-    db.run(f"CREATE EXTENSION timeflake SCHEMA pg_catalog VERSION '{release}'; {RICH}")
+    db.run(f"CREATE EXTENSION timeflake SCHEMA pg_catalog VERSION '{request.param}'; {RICH}")
     return db
 
 
@@ -60,19 +60,18 @@ def test_the_update_tells_how_to_move_out_of_pg_catalog(in_pg_catalog, db):
 
 
 def test_a_dump_from_pg_catalog_restores_as_the_docs_say(in_pg_catalog, db):
-    [script] = re.findall(r"sed '(.*)' app.sql", (ROOT / "docs/operations.md").read_text())
+    [script] = re.findall(r"sed '(.*)' app.sql", (ROOT / "CHANGELOG.md").read_text())
     db.psql(run("sed", script, input=in_pg_catalog.dump()))
     assert db.psql(ROWS) == in_pg_catalog.psql(ROWS)
     assert_works(db)
 
 
-def test_a_schema_whose_name_postgres_refuses_updates_once_renamed(new_database, release):
+@pytest.mark.parametrize("release", RELEASES[:2])
+def test_a_schema_with_an_odd_name_updates(new_database, release):
     db = new_database()
     db.run(f"CREATE SCHEMA {ODD_SCHEMA}; SET search_path = {ODD_SCHEMA}")
-    install_released(db, "extension", release).run(f"SET search_path = public, {ODD_SCHEMA}, ids; {RICH}")
-    with raises("22P02", "must not contain"):
-        update(db, "extension")
-    db.run(f"ALTER SCHEMA {ODD_SCHEMA} RENAME TO ids; ALTER EXTENSION timeflake UPDATE")
+    install_released(db, "extension", release).run(f"SET search_path = public, {ODD_SCHEMA}; {RICH}")
+    update(db, "extension")
     assert_works(db)
 
 

@@ -5,7 +5,16 @@ import os
 import pytest
 
 from tests.harness.server import Server
-from tests.harness.support import REKEY_USERS, RELEASES, Database, load_shop, snapshot, wait_until
+from tests.harness.support import (
+    PORTABLE,
+    REKEY_USERS,
+    RELEASES,
+    Database,
+    load_shop,
+    released_portable,
+    snapshot,
+    wait_until,
+)
 
 RICH = """
     CREATE TABLE events (
@@ -25,6 +34,8 @@ RICH = """
 ROWS = (
     "TABLE events ORDER BY 1; TABLE first_day ORDER BY 1; TABLE users ORDER BY 1; TABLE users_timeflake_map ORDER BY 1"
 )
+# 15.20 gives every column this option. 18.6 is older, and refuses it with or without the extension.
+FORGET_OPTION = "UPDATE pg_attribute SET attoptions = NULL WHERE attoptions[1] LIKE 'pg_attver=%'"
 BY_TIME = "SELECT * FROM events WHERE timeflake_timestamp(id) = '2025-01-01 05:00Z'"
 
 
@@ -64,24 +75,45 @@ def test_dump_and_restore(new_database, edition, form, tmp_path):
     assert_works(target)
 
 
+def upgrade(old, new):
+    old.stop()
+    new.stop()
+    new.admin("pg_upgrade", "-b", old.bindir, "-d", old.data, "-D", new.data, "-U", "postgres")
+    new.start()
+
+
 @pytest.mark.parametrize("version", ["", *(f"VERSION '{release}'" for release in RELEASES)])
 def test_pg_upgrade(version):
     """To PostgreSQL 18 where micromamba can fetch it, or else to the same version. The update can wait."""
     with Server() as old, Server(os.environ["TIMEFLAKE_UPGRADE_BINDIR"]) as new:
         old.psql(f"CREATE EXTENSION timeflake {version}")
         rows = use(Database(old)).psql(ROWS)
-        # 15.20 gives every column this option. 18.6 is older, and refuses it with or without the extension.
-        old.psql("UPDATE pg_attribute SET attoptions = NULL WHERE attoptions[1] LIKE 'pg_attver=%'")
-        old.stop()
-        new.stop()
-        new.admin("pg_upgrade", "-b", old.bindir, "-d", old.data, "-D", new.data, "-U", "postgres")
-        new.start()
+        old.psql("""CREATE ROLE reader; REVOKE EXECUTE ON ALL FUNCTIONS IN SCHEMA public FROM PUBLIC;
+                    GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA public TO reader""")
+        old.psql(FORGET_OPTION)
+        upgrade(old, new)
         db = Database(new)
         assert db.psql(ROWS) == rows
         assert db.value("SELECT count(*) FROM cast_times") == 100
         assert_indexed(db)
         db.run("ALTER EXTENSION timeflake UPDATE")
         assert_works(db)
+        assert "_timeflake." not in db.dump() and "._timeflake_" not in db.dump()
+        assert db.psql("SET ROLE reader; SELECT length(timeflake_to_ulid(timeflake()))") == "26\n"
+
+
+def test_pg_upgrade_of_the_plain_edition():
+    with Server() as old, Server(os.environ["TIMEFLAKE_UPGRADE_BINDIR"]) as new:
+        rows = {}
+        for number, script in enumerate([*map(released_portable, RELEASES), PORTABLE.read_text()]):
+            old.psql(f"CREATE DATABASE release{number}")
+            old.psql(f"{script};{RICH}; {FORGET_OPTION}", f"release{number}")
+            rows[f"release{number}"] = old.psql(ROWS, f"release{number}")
+        upgrade(old, new)
+        for name in rows:
+            db = Database(new, name).install("portable")
+            assert db.psql(ROWS) == rows[name]
+            assert_works(db)
 
 
 def test_a_standby_queries_by_time_and_generates_after_promotion():

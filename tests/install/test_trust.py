@@ -42,10 +42,7 @@ def empty(new_database):
     return db
 
 
-@pytest.mark.parametrize(
-    ("edition", "schema"),
-    [("extension", "ids"), ("extension", '"Odd %s; -- é"'), ("portable", "ids"), ("portable", ODD_SCHEMA)],
-)
+@pytest.mark.parametrize("schema", ["ids", '"Odd %s; -- é"', ODD_SCHEMA])
 def test_odd_schemas_and_any_search_path(empty, edition, schema):
     empty.run(f"CREATE SCHEMA {schema}")
     install_as_owner(empty, edition, schema)
@@ -105,14 +102,35 @@ def test_planted_functions_and_operators_never_run(empty, db, first_release):
 
 
 def test_a_function_planted_under_our_exact_name_stops_the_install(empty):
-    empty.run(f"CREATE SCHEMA ids; CREATE FUNCTION ids._timeflake_family(oid) RETURNS oid[] {TRAP}")
+    empty.run(f"CREATE SCHEMA ids; CREATE FUNCTION ids.timeflake_to_hex(uuid) RETURNS text {TRAP}")
     with raises("42723"):
         install_as_owner(empty, "extension", "ids")
 
 
-def test_a_renamed_schema_never_leads_into_the_one_that_took_its_name(empty, edition):
+@pytest.mark.parametrize("first_release", [None, *RELEASES])
+def test_a_planted_private_schema_stops_the_install_and_the_update(empty, first_release):
+    empty.run("CREATE SCHEMA ids; CREATE SCHEMA _timeflake")
+    if first_release:
+        empty.run(f"CREATE EXTENSION timeflake SCHEMA ids VERSION '{first_release}'")
+    with raises("42P06", "_timeflake", "Rename"):
+        empty.run("ALTER EXTENSION timeflake UPDATE" if first_release else "CREATE EXTENSION timeflake SCHEMA ids")
+
+
+def test_the_installer_cannot_plant_in_the_private_schema(empty):
+    empty.run("CREATE SCHEMA ids; CREATE EXTENSION timeflake SCHEMA ids")
+    for statement in [f"CREATE FUNCTION _timeflake.family(regclass) RETURNS oid[] {TRAP}", "DROP SCHEMA _timeflake"]:
+        with raises("42501"):
+            empty.run(statement)
+
+
+def test_the_extension_follows_its_renamed_schema(empty):
+    empty.run("CREATE SCHEMA ids; CREATE EXTENSION timeflake SCHEMA ids; ALTER SCHEMA ids RENAME TO moved")
+    assert empty.psql(USE.format("moved")).endswith("1704067200000\n")
+
+
+def test_a_renamed_schema_never_leads_plain_sql_into_the_one_that_took_its_name(empty):
     empty.run("CREATE SCHEMA ids; CREATE SCHEMA app; CREATE TABLE app.u (id uuid PRIMARY KEY, at timestamptz)")
-    install_as_owner(empty, edition, "ids")
+    install_as_owner(empty, "portable", "ids")
     internals = empty.rows("""SELECT proname, pg_get_function_identity_arguments(oid), pg_get_function_result(oid)
                               FROM pg_proc WHERE proname ~ '^_?timeflake' AND probin IS NULL""")
     empty.run("ALTER SCHEMA ids RENAME TO moved; CREATE SCHEMA ids; SET search_path = moved")
@@ -128,8 +146,5 @@ def test_a_renamed_schema_never_leads_into_the_one_that_took_its_name(empty, edi
         empty.run("SELECT timeflake_from_values(1, -1)")
 
     empty.run("DROP SCHEMA ids CASCADE")
-    if edition == "extension":
-        empty.run("ALTER SCHEMA moved RENAME TO ids; SET search_path = ids")
-    else:
-        empty.install(edition)
+    empty.install("portable")
     empty.run("SELECT timeflake_rekey('app.u', 'at')")

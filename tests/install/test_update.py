@@ -1,8 +1,12 @@
 """From each release, as it was released, to today's version."""
 
+import os
+import re
+
 import pytest
 
-from tests.harness.support import RELEASES, raises, released_portable
+from tests.harness.server import run
+from tests.harness.support import RELEASES, ROOT, raises, released_portable
 from tests.install.test_operations import BY_TIME, RICH, ROWS, assert_indexed, assert_works
 
 IN_USE = """;
@@ -13,7 +17,7 @@ IN_USE = """;
     CREATE FUNCTION _timeflake_x() RETURNS integer RETURN 1;
     REVOKE EXECUTE ON FUNCTION timeflake_adopt, timeflake_to_hex FROM PUBLIC;
     GRANT EXECUTE ON FUNCTION timeflake_to_hex TO reader WITH GRANT OPTION"""
-OURS = "proname ~ '^_?timeflake' AND proname !~ 'timeflake_x'"
+OURS = "oid::regproc::text ~ '^(public[.])?_?timeflake' AND proname !~ 'timeflake_x'"
 DEFINITIONS = f"""
     SELECT oid::regprocedure::text, pg_get_functiondef(oid), obj_description(oid, 'pg_proc'), proowner::regrole,
            EXISTS (SELECT FROM pg_depend WHERE objid = p.oid AND deptype = 'e')
@@ -97,11 +101,33 @@ def test_a_dump_restores_straight_into_the_new_version(old, new_database):
     assert_works(target)
 
 
+@pytest.mark.parametrize("form", ["plain", "custom"])
+def test_a_dump_that_names_internals_restores_as_the_changelog_says(new_database, release, form, tmp_path):
+    source, target = install_released(new_database(), "extension", release), new_database()
+    source.ensure_role("reader")
+    source.run(f"""{RICH};
+        CREATE TABLE notes AS SELECT 'GRANT ALL ON FUNCTION public._timeflake_schema() TO reader;' AS line;
+        REVOKE EXECUTE ON ALL FUNCTIONS IN SCHEMA public FROM PUBLIC;
+        GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA public TO reader""")
+    source.tool("pg_dump", f"--format={form}", "--file", tmp_path / ("app.sql" if form == "plain" else "app.dump"))
+    [script] = re.findall(r"```sh\n(without_internals.*?)```", (ROOT / "CHANGELOG.md").read_text(), re.DOTALL)
+    other = "app.dump" if form == "plain" else "app.sql"
+    script = "\n".join(line for line in script.splitlines() if other not in line)
+    env = {"PATH": f"{source.server.bindir}:{os.defpath}", "PGHOST": str(source.server.home), "PGUSER": "postgres"}
+    run("bash", "-eo", "pipefail", "-c", script.replace("new_database", target.name), env=env, cwd=tmp_path)
+
+    rights = """SELECT oid::regprocedure::text, proacl::text FROM pg_proc WHERE proname ~ '^timeflake'"""
+    assert set(source.rows(rights)) <= set(target.rows(rights))
+    assert target.psql(f"{ROWS}; TABLE notes") == source.psql(f"{ROWS}; TABLE notes")
+    assert_works(target)
+
+
 @pytest.mark.parametrize("edition", ["extension"])
 def test_the_new_library_serves_the_old_catalog(old):
     assert len(old.rows(BY_TIME)) == 1
     assert_works(old)
     assert_indexed(old)
+    assert "_timeflake_bound(" in old.plan("SELECT FROM late WHERE timeflake_timestamp(id) > now()")
 
 
 def test_the_library_has_every_symbol_that_a_release_names(new_database, release):
@@ -114,7 +140,7 @@ def test_the_released_interface_is_part_of_todays(new_database, edition, release
     assert len(released) > 25 and released <= set(new_database().install(edition).rows(INTERFACE))
 
 
-def test_an_update_keeps_the_rights_on_internals_also_in_a_dump(new_database, edition, release):
+def test_a_blanket_revoke_and_grant_outlast_an_update_and_a_dump(new_database, edition, release):
     db, restored = install_released(new_database(), edition, release), new_database()
     db.ensure_role("reader")
     db.ensure_role("stranger")
@@ -122,10 +148,14 @@ def test_an_update_keeps_the_rights_on_internals_also_in_a_dump(new_database, ed
     db.run("GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA public TO reader")
     update(db, edition)
     restored.psql(db.dump())
-    allowed = "SELECT DISTINCT has_function_privilege(%s, oid, 'EXECUTE') FROM pg_proc WHERE proname ~ '^_timeflake'"
     for each in db, restored:
-        assert each.rows(allowed, "reader") == [(True,)]
-        assert each.rows(allowed, "stranger") == [(False,)]
+        each.run("CREATE TABLE t (id uuid PRIMARY KEY, at timestamptz); ALTER TABLE t OWNER TO reader; SET ROLE reader")
+        assert each.value("SELECT timeflake_to_ulid(timeflake_parse(' 2i1KoFfY3auBS745gImbZ'))").startswith("01DYMK")
+        assert each.rows("SELECT FROM timeflake_rekey_plan('t', 'at') WHERE kind = 'sql'")
+        each.run("SET ROLE stranger")
+        with raises("42501"):
+            each.run("SELECT timeflake()")
+    assert edition == "portable" or "_timeflake" not in db.dump()
 
 
 def test_a_role_with_rights_on_internals_can_be_dropped_after_an_update(new_database, release):

@@ -2,10 +2,9 @@
 
 import pytest
 
-from tests.harness.support import KEYED
+from tests.harness.support import CORE, KEYED
 from tests.install.test_update import install_released, update
 from tests.migrate.rekey.test_maps import RIGHTS
-from tests.portable.test_files import CORE
 
 ROLES = ["anon", "reader"]
 

@@ -1,8 +1,10 @@
 """timeflake_guard."""
 
+import re
+
 import pytest
 
-from tests.harness.support import ALL, OLD, PORTABLE, SHEET, UNDO, as_superuser, raises, rekey
+from tests.harness.support import ALL, CORE, OLD, PORTABLE, SHEET, UNDO, as_superuser, raises, rekey
 
 STRAY = "c3a1f0de-52b7-4c19-9e44-0b6d2a7f8e15"
 TABLE = f"""CREATE TABLE t (id {{}} DEFAULT timeflake(), state text DEFAULT 'open',
@@ -166,5 +168,14 @@ def test_a_guarded_table_is_rekeyed_undone_restored_and_updated(owner, edition, 
         copy.run(PORTABLE.read_text())
     assert copy.value("SELECT id::text FROM t") == OLD
     assert_refused(copy)
-    assert copy.rows("SELECT FROM pg_depend JOIN pg_proc p ON p.oid = refobjid "
-                     "WHERE classid = 'pg_trigger'::regclass AND proname ~ '^_timeflake'") == []  # fmt: skip
+    assert "_timeflake" not in "".join(re.findall("CREATE TRIGGER .*", copy.dump()))
+
+
+def test_it_outlasts_the_core_file(new_database):
+    db = new_database().install("portable")
+    guarded(db, partitioned=True)
+    db.run(CORE.read_text())
+    assert db.value("SELECT to_regproc('timeflake_guard')") is None
+    db.run("INSERT INTO t DEFAULT VALUES; UPDATE t SET state = 'done'")
+    assert_refused(db)
+    db.install("portable").run(f"SELECT timeflake_guard('t', 'id', 'off'); INSERT INTO t VALUES ('{STRAY}')")

@@ -12,17 +12,17 @@ def with_check(db, condition):
 
 
 def test_columns(db):
-    columns = f"SELECT _timeflake_columns_in('t'::regclass, {TREE})"
+    columns = f"SELECT _timeflake.columns_in('t'::regclass, {TREE})"
     assert sorted(with_check(db, "a::text <> b").value(columns)) == ["a", "b"]
     assert sorted(with_check(db, "t IS NOT NULL").value(columns)) == ["a", "b", "c"]
 
 
 def test_drift(db):
     for condition, may_drift in [("length(b) > 0", False), ("c < now()", True), ("c < CURRENT_TIMESTAMP", True)]:
-        assert with_check(db, condition).value(f"SELECT _timeflake_may_drift({TREE})") == may_drift
+        assert with_check(db, condition).value(f"SELECT _timeflake.may_drift({TREE})") == may_drift
 
 
 def test_constants(db):
-    found = f"SELECT _timeflake_ids_in(constant, 65535)::text FROM _timeflake_constants({TREE}) AS constant"
+    found = f"SELECT _timeflake.ids_in(constant, 65535)::text FROM _timeflake.constants({TREE}) AS constant"
     for condition in [f"a <> '{OLD}'", f"a <> ALL ('{{NULL,{OLD}}}')", f"b <> 'é/{OLD}'"]:
         assert (OLD,) in with_check(db, condition).rows(found)

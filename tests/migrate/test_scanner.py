@@ -5,8 +5,6 @@ from uuid import UUID
 
 import pytest
 
-FIND = "SELECT ARRAY(SELECT _timeflake_ids_in(%s::text, %s::integer) ORDER BY 1)"
-REPLACE = "SELECT _timeflake_replace_ids(%s::text, %s::uuid[], %s::uuid[])"
 ALL_VERSIONS, VERSION_4 = 0xFFFF, 1 << 4
 PIECE = 1 << 20
 
@@ -14,6 +12,14 @@ PIECE = 1 << 20
 @pytest.fixture
 def editions(new_database):
     return [new_database().install(edition) for edition in ["extension", "portable"]]
+
+
+def find(db, *arguments):
+    return db.value(f"SELECT ARRAY(SELECT {db.internal}ids_in(%s::text, %s::integer) ORDER BY 1)", *arguments)
+
+
+def replace(db, *arguments):
+    return db.value(f"SELECT {db.internal}replace_ids(%s::text, %s::uuid[], %s::uuid[])", *arguments)
 
 
 def spell(chance, uuid):
@@ -45,7 +51,7 @@ def test_both_editions_agree(editions, seed):
         ids = [UUID(int=chance.getrandbits(128), version=chance.choice([4, 4, 1, None])) for _ in range(6)]
         text = "".join(fragment(chance, ids[:3]) for _ in range(chance.randrange(12)))
         versions = chance.choice([ALL_VERSIONS, VERSION_4, chance.getrandbits(16)])
-        ours, theirs = ((db.value(FIND, text, versions), db.value(REPLACE, text, ids[:2], ids[3:5])) for db in editions)
+        ours, theirs = ((find(db, text, versions), replace(db, text, ids[:2], ids[3:5])) for db in editions)
         assert ours == theirs, text
         changed += ours[1] != text
     assert changed > 150
@@ -57,5 +63,5 @@ def test_an_id_at_the_cut_of_a_long_value(editions, before_the_cut):
     start = "é\\" + " " * (PIECE - 3 - before_the_cut)
     template = start + "{0} 語{0.hex}" + "語" * 1000
     for db in editions:
-        assert set(db.value(FIND, template.format(old), VERSION_4)) >= {old}
-        assert db.value(REPLACE, template.format(old), [old], [new]) == template.format(new)
+        assert set(find(db, template.format(old), VERSION_4)) >= {old}
+        assert replace(db, template.format(old), [old], [new]) == template.format(new)

@@ -15,7 +15,7 @@ def test_functions_of_the_same_name_are_left_alone(db):
     db.run("CREATE SCHEMA other")
     for argument, column in [("int", "n"), ("uuid", "id")]:
         db.run(f"""CREATE FUNCTION other.timeflake_timestamp({argument}) RETURNS timestamptz LANGUAGE plpgsql
-                   IMMUTABLE STRICT SUPPORT _timeflake_support AS $$ BEGIN RETURN '2000-01-01Z'; END $$""")
+                   IMMUTABLE STRICT SUPPORT _timeflake.support AS $$ BEGIN RETURN '2000-01-01Z'; END $$""")
         assert (
             db.value(f"SELECT count(*) FROM events WHERE other.timeflake_timestamp({column}) < '2001-01-01Z'") == 40000
         )
@@ -200,7 +200,7 @@ def test_planning_does_not_look_at_what_else_uses_the_function(db):
 def test_debug1_says_why_a_condition_is_left_alone(db, query, reason):
     db.ensure_role("reader")
     db.run("""GRANT SELECT ON events, moments TO reader;
-              REVOKE ALL ON FUNCTION _timeflake_cut FROM PUBLIC;
+              REVOKE ALL ON FUNCTION _timeflake.cut FROM PUBLIC;
               SET ROLE reader;
               SET client_min_messages = debug1""")
     db.plan(f"SELECT FROM {query}")

@@ -8,10 +8,9 @@ from pathlib import Path
 import pytest
 
 from tests.harness.server import run
-from tests.harness.support import PORTABLE, RELEASES, Database, clean_server, raises, regress, released_portable
+from tests.harness.support import CORE, PORTABLE, RELEASES, Database, clean_server, raises, regress, released_portable
 from tests.install.test_update import install_released
 
-CORE = PORTABLE.with_name("timeflake-portable-core.sql")
 UNINSTALL = PORTABLE.with_name("timeflake-portable-uninstall.sql")
 TAKEN_BY_TOOLS = {
     "a parameter of Knex or JDBC": r"\?",
@@ -102,7 +101,7 @@ def test_uninstalling_leaves_the_users_own_and_waits_for_what_depends(new_databa
 
 
 def test_uninstalling_spares_the_extension(db):
-    with raises("2BP01", "extension timeflake"):
+    with raises("42704", "DROP EXTENSION"):
         db.run(UNINSTALL.read_text())
 
 

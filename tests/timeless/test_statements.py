@@ -215,7 +215,8 @@ def test_the_tables_owner_needs_no_right_to_its_schema(db):
     for role in ["janitor", "shop_owner"]:
         db.ensure_role(role)
     db.run("""CREATE SCHEMA shop; CREATE TABLE shop.t (id uuid PRIMARY KEY); INSERT INTO shop.t VALUES (timeflake());
-              ALTER TABLE shop.t OWNER TO shop_owner, ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON shop.t USING (true);
+              ALTER TABLE shop.t OWNER TO shop_owner, ENABLE ROW LEVEL SECURITY;
+              CREATE POLICY own ON shop.t USING (true);
               GRANT USAGE ON SCHEMA shop TO janitor; GRANT ALL ON shop.t TO janitor; SET ROLE janitor""")
     assert db.run("DELETE FROM shop.t WHERE timeflake_timestamp(id) < 'infinity'").rowcount == 1
 

@@ -1,6 +1,6 @@
 -- Tables and columns, as the catalogs have them.
 
-CREATE FUNCTION _timeflake_columns(tables oid[])
+CREATE FUNCTION _timeflake.columns(tables oid[])
   RETURNS TABLE (relation regclass, column_name name, base_type regtype, type_class text,
                  generated "char", is_inherited boolean)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -11,9 +11,9 @@ BEGIN
     FROM pg_attribute a
     WHERE a.attrelid = ANY (tables) AND a.attnum > 0 AND NOT a.attisdropped
   ), types AS MATERIALIZED (
-    SELECT used.atttypid, base, @extschema@._timeflake_type_class(base) AS class
+    SELECT used.atttypid, base, _timeflake.type_class(base) AS class
     FROM (SELECT DISTINCT atttypid FROM attributes) AS used,
-         @extschema@._timeflake_base_type(used.atttypid) AS base
+         _timeflake.base_type(used.atttypid) AS base
   )
   SELECT a.attrelid::regclass, a.attname, t.base, t.class, a.attgenerated, a.attinhcount > 0
   FROM attributes a
@@ -21,7 +21,7 @@ BEGIN
 END $$;
 
 -- A table with all its partitions or inheritance children.
-CREATE FUNCTION _timeflake_family(table_id oid) RETURNS oid[]
+CREATE FUNCTION _timeflake.family(table_id oid) RETURNS oid[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   IF NOT (SELECT c.relhassubclass FROM pg_class c WHERE c.oid = table_id) THEN
@@ -37,10 +37,10 @@ BEGIN
 END $$;
 
 -- NULL until the table has been vacuumed or analyzed.
-CREATE FUNCTION _timeflake_estimated_rows(table_id oid) RETURNS bigint
+CREATE FUNCTION _timeflake.estimated_rows(table_id oid) RETURNS bigint
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  family CONSTANT oid[] := @extschema@._timeflake_family(table_id);
+  family CONSTANT oid[] := _timeflake.family(table_id);
 BEGIN
   RETURN (SELECT sum(c.reltuples::bigint)
           FROM pg_class c
@@ -48,33 +48,33 @@ BEGIN
 END $$;
 
 -- The generated columns computed from one of the columns.
-CREATE FUNCTION _timeflake_generated_from(sources _timeflake_column[])
-  RETURNS SETOF _timeflake_column
+CREATE FUNCTION _timeflake.generated_from(sources _timeflake.column[])
+  RETURNS SETOF _timeflake.column
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT DISTINCT source.relation, generated.attname
   FROM pg_attribute generated
   JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (generated.attrelid, generated.attnum)
-  CROSS JOIN unnest(@extschema@._timeflake_columns_in(d.adrelid, d.adbin::text)) AS used (column_name)
+  CROSS JOIN unnest(_timeflake.columns_in(d.adrelid, d.adbin::text)) AS used (column_name)
   JOIN unnest(sources) AS source
     ON (source.relation, source.column_name) = (d.adrelid, used.column_name)
   WHERE generated.attgenerated <> '';
 END $$;
 
 -- The columns themselves, and those that they are generated from.
-CREATE FUNCTION _timeflake_inputs(relation regclass, columns name[]) RETURNS name[]
+CREATE FUNCTION _timeflake.inputs(relation regclass, columns name[]) RETURNS name[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN columns || ARRAY(
-    SELECT unnest(@extschema@._timeflake_columns_in(d.adrelid, d.adbin::text))
+    SELECT unnest(_timeflake.columns_in(d.adrelid, d.adbin::text))
     FROM pg_attribute a
     JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
     WHERE a.attrelid = relation AND a.attname = ANY (columns));
 END $$;
 
 -- Each column that a partition key uses, plainly or in an expression.
-CREATE FUNCTION _timeflake_partition_keys() RETURNS SETOF _timeflake_column
+CREATE FUNCTION _timeflake.partition_keys() RETURNS SETOF _timeflake.column
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -83,12 +83,12 @@ BEGIN
   JOIN pg_attribute a ON a.attrelid = p.partrelid AND a.attnum = ANY (p.partattrs)
   UNION
   SELECT p.partrelid::regclass,
-         unnest(@extschema@._timeflake_columns_in(p.partrelid, p.partexprs::text))
+         unnest(_timeflake.columns_in(p.partrelid, p.partexprs::text))
   FROM pg_partitioned_table p;
 END $$;
 
 -- The tables and views that a view reads.
-CREATE FUNCTION _timeflake_read_by(view_id oid) RETURNS SETOF oid
+CREATE FUNCTION _timeflake.read_by(view_id oid) RETURNS SETOF oid
   LANGUAGE plpgsql STABLE ROWS 2 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -99,7 +99,7 @@ BEGIN
 END $$;
 
 -- Materialized views, each after those that it reads.
-CREATE FUNCTION _timeflake_in_refresh_order(views oid[]) RETURNS oid[]
+CREATE FUNCTION _timeflake.in_refresh_order(views oid[]) RETURNS oid[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN ARRAY(
@@ -107,13 +107,13 @@ BEGIN
       SELECT each_view, each_view FROM unnest(views) AS each_view
       UNION
       SELECT sources.reader, read
-      FROM sources, @extschema@._timeflake_read_by(sources.source) AS read
+      FROM sources, _timeflake.read_by(sources.source) AS read
     )
     SELECT reader FROM sources GROUP BY reader ORDER BY count(*), reader);
 END $$;
 
 -- A column for a select list: its name, or else the expression that it is generated by.
-CREATE FUNCTION _timeflake_computed(relation regclass, column_name name) RETURNS text
+CREATE FUNCTION _timeflake.computed(relation regclass, column_name name) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN (
@@ -126,7 +126,7 @@ BEGIN
     WHERE (a.attrelid, a.attname) = (relation, column_name));
 END $$;
 
-CREATE FUNCTION _timeflake_has_partitions(relation regclass) RETURNS boolean
+CREATE FUNCTION _timeflake.has_partitions(relation regclass) RETURNS boolean
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN (SELECT c.relkind = 'p' FROM pg_class c WHERE c.oid = relation);

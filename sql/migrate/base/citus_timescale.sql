@@ -1,6 +1,6 @@
 -- What Citus and TimescaleDB manage. Their catalogs may be absent, so these queries are dynamic.
 
-CREATE FUNCTION _timeflake_has_extension(wanted name) RETURNS boolean
+CREATE FUNCTION _timeflake.has_extension(wanted name) RETURNS boolean
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN EXISTS (SELECT FROM pg_extension e WHERE e.extname = wanted);
@@ -9,10 +9,10 @@ END $$;
 -- Citus cannot alter a table in a transaction that has read it in parallel, or read a shard on the
 -- coordinator without a connection. It disables a trigger only under the setting that let the user
 -- create it. These settings last until the transaction ends.
-CREATE FUNCTION _timeflake_prepare_citus() RETURNS void
+CREATE FUNCTION _timeflake.prepare_citus() RETURNS void
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  IF @extschema@._timeflake_has_extension('citus'::name) THEN
+  IF _timeflake.has_extension('citus'::name) THEN
     PERFORM set_config('citus.enable_local_execution', 'off', true),
             set_config('citus.enable_unsafe_triggers', 'on', true),
             set_config('citus.multi_shard_modify_mode', 'sequential', true);
@@ -20,21 +20,21 @@ BEGIN
 END $$;
 
 -- A reference table has no distribution column, and nor has a local table that Citus manages.
-CREATE FUNCTION _timeflake_citus_tables() RETURNS SETOF _timeflake_column
+CREATE FUNCTION _timeflake.citus_tables() RETURNS SETOF _timeflake.column
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  IF @extschema@._timeflake_has_extension('citus'::name) THEN
+  IF _timeflake.has_extension('citus'::name) THEN
     RETURN QUERY EXECUTE format(
       'SELECT logicalrelid, column_to_column_name(logicalrelid, partkey)::name FROM %s',
       'pg_dist_partition');
   END IF;
 END $$;
 
-CREATE FUNCTION _timeflake_hypertables()
+CREATE FUNCTION _timeflake.hypertables()
   RETURNS TABLE (relation regclass, dimensions name[], has_compressed_chunks boolean)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  IF @extschema@._timeflake_has_extension('timescaledb'::name) THEN
+  IF _timeflake.has_extension('timescaledb'::name) THEN
     RETURN QUERY EXECUTE format(
       'SELECT c.oid::regclass, array_agg(d.column_name), '
       '       EXISTS (SELECT FROM %1$s.chunks k WHERE k.is_compressed '

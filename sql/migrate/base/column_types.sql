@@ -1,7 +1,7 @@
 -- What a column's type means for a rekey.
 
 -- A type with its domains seen through, also those of an array's elements.
-CREATE FUNCTION _timeflake_base_type(type_id oid) RETURNS regtype
+CREATE FUNCTION _timeflake.base_type(type_id oid) RETURNS regtype
   LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   -- The usual types need no look at the catalog.
@@ -9,26 +9,26 @@ BEGIN
     RETURN type_id::regtype;
   END IF;
   RETURN (
-    SELECT CASE WHEN t.typtype = 'd' THEN @extschema@._timeflake_base_type(t.typbasetype)::oid
+    SELECT CASE WHEN t.typtype = 'd' THEN _timeflake.base_type(t.typbasetype)::oid
                 WHEN t.typcategory = 'A'
                   THEN (SELECT coalesce(nullif(element.typarray, 0), t.oid) FROM pg_type element
-                        WHERE element.oid = @extschema@._timeflake_base_type(t.typelem))
+                        WHERE element.oid = _timeflake.base_type(t.typelem))
                 ELSE t.oid
            END
     FROM pg_type t
     WHERE t.oid = type_id)::regtype;
 END $$;
 
-CREATE FUNCTION _timeflake_column_type(relation regclass, column_name name) RETURNS regtype
+CREATE FUNCTION _timeflake.column_type(relation regclass, column_name name) RETURNS regtype
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN (SELECT @extschema@._timeflake_base_type(a.atttypid)
+  RETURN (SELECT _timeflake.base_type(a.atttypid)
           FROM pg_attribute a
           WHERE a.attrelid = relation AND a.attname = column_name);
 END $$;
 
 -- The types that a type is made of, through domains, arrays, ranges and composites.
-CREATE FUNCTION _timeflake_type_parts(type_id oid) RETURNS SETOF oid
+CREATE FUNCTION _timeflake.type_parts(type_id oid) RETURNS SETOF oid
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -57,7 +57,7 @@ END $$;
 --   jsonb, jsonb[]          In its text, where two keys must not become one.
 --   bytea, nested bytea     Read, but never replaced. So is:
 --   sealed                  Any other type, whose text may sort or merge its parts.
-CREATE FUNCTION _timeflake_type_class(base_type regtype) RETURNS text
+CREATE FUNCTION _timeflake.type_class(base_type regtype) RETURNS text
   LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   -- Large, and all numbers.
@@ -80,7 +80,7 @@ BEGIN
   RETURN (
     SELECT CASE WHEN bool_or(t.oid = 'bytea'::regtype) THEN 'nested bytea'
                 WHEN count(*) > 0 THEN 'sealed' END
-    FROM @extschema@._timeflake_type_parts(base_type::oid) AS part
+    FROM _timeflake.type_parts(base_type::oid) AS part
     JOIN pg_type t ON t.oid = part
     WHERE t.typtype = 'b'
       AND t.typcategory <> ALL ('{A,B,D,G,I,N,T,V}'::"char"[])
@@ -88,46 +88,46 @@ BEGIN
       AND (t.typlen < 0 OR t.typlen >= 16));
 END $$;
 
-CREATE FUNCTION _timeflake_column_class(relation regclass, column_name name) RETURNS text
+CREATE FUNCTION _timeflake.column_class(relation regclass, column_name name) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN @extschema@._timeflake_type_class(
-    @extschema@._timeflake_column_type(relation, column_name));
+  RETURN _timeflake.type_class(
+    _timeflake.column_type(relation, column_name));
 END $$;
 
-CREATE FUNCTION _timeflake_is_changeable(type_class text) RETURNS boolean
+CREATE FUNCTION _timeflake.is_changeable(type_class text) RETURNS boolean
   IMMUTABLE PARALLEL SAFE
   RETURN (type_class = ANY ('{uuid,string,printed,jsonb,jsonb[]}'::text[])) IS TRUE;
 
-CREATE FUNCTION _timeflake_is_text(base_type regtype) RETURNS boolean
+CREATE FUNCTION _timeflake.is_text(base_type regtype) RETURNS boolean
   IMMUTABLE PARALLEL SAFE
   RETURN base_type::oid = ANY ('{text,varchar,bpchar}'::regtype[]::oid[]);
 
-CREATE FUNCTION _timeflake_can_be_key(base_type regtype) RETURNS boolean
+CREATE FUNCTION _timeflake.can_be_key(base_type regtype) RETURNS boolean
   IMMUTABLE PARALLEL SAFE
-  RETURN base_type::oid = 'uuid'::regtype::oid OR _timeflake_is_text(base_type);
+  RETURN base_type::oid = 'uuid'::regtype::oid OR _timeflake.is_text(base_type);
 
-CREATE FUNCTION _timeflake_is_text_column(relation regclass, column_name name) RETURNS boolean
+CREATE FUNCTION _timeflake.is_text_column(relation regclass, column_name name) RETURNS boolean
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN @extschema@._timeflake_is_text(@extschema@._timeflake_column_type(relation, column_name));
+  RETURN _timeflake.is_text(_timeflake.column_type(relation, column_name));
 END $$;
 
 -- The types that can give a row's time, the most exact first.
-CREATE FUNCTION _timeflake_time_types() RETURNS regtype[]
+CREATE FUNCTION _timeflake.time_types() RETURNS regtype[]
   IMMUTABLE PARALLEL SAFE
   RETURN '{timestamptz,timestamp,date,bigint,integer}'::regtype[];
 
-CREATE FUNCTION _timeflake_is_integer(base_type regtype) RETURNS boolean
+CREATE FUNCTION _timeflake.is_integer(base_type regtype) RETURNS boolean
   IMMUTABLE PARALLEL SAFE
   RETURN base_type::oid = ANY ('{bigint,integer}'::regtype[]::oid[]);
 
-CREATE FUNCTION _timeflake_needs_zone(base_type regtype) RETURNS boolean
+CREATE FUNCTION _timeflake.needs_zone(base_type regtype) RETURNS boolean
   IMMUTABLE PARALLEL SAFE
   RETURN base_type::oid = ANY ('{timestamp,date}'::regtype[]::oid[]);
 
 -- A type's name for a cast under any search_path.
-CREATE FUNCTION _timeflake_type_name(base_type regtype) RETURNS text
+CREATE FUNCTION _timeflake.type_name(base_type regtype) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN (SELECT format('%s.%I', t.typnamespace::regnamespace, t.typname)

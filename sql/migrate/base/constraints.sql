@@ -1,13 +1,13 @@
 -- Keys, foreign keys and triggers, as the catalogs have them.
 
 -- The columns of the tables' primary keys. A partition's key counts as its root's.
-CREATE FUNCTION _timeflake_primary_key_columns(tables oid[])
+CREATE FUNCTION _timeflake.primary_key_columns(tables oid[])
   RETURNS TABLE (relation regclass, column_name name, base_type regtype, place integer,
                  key_width integer)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  SELECT root, a.attname, @extschema@._timeflake_base_type(a.atttypid),
+  SELECT root, a.attname, _timeflake.base_type(a.atttypid),
          max(array_position(c.conkey, a.attnum)), max(cardinality(c.conkey))
   FROM pg_constraint c
   JOIN pg_attribute a ON a.attrelid = c.conrelid AND a.attnum = ANY (c.conkey)
@@ -18,7 +18,7 @@ END $$;
 
 -- Whether an id stands for one thing. Under a temporal key, its rows are that thing's versions.
 -- A unique index does not reach inheritance children.
-CREATE FUNCTION _timeflake_is_unique(key _timeflake_key) RETURNS boolean
+CREATE FUNCTION _timeflake.is_unique(key _timeflake.key) RETURNS boolean
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN EXISTS (
@@ -33,7 +33,7 @@ BEGIN
 END $$;
 
 -- Each pair of a referencing and a referenced column. A partition's copy of a key is no root.
-CREATE FUNCTION _timeflake_references()
+CREATE FUNCTION _timeflake.references()
   RETURNS TABLE (foreign_key oid, key_name name, is_root boolean,
                  from_table regclass, from_column name, to_table regclass, to_column name)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -50,13 +50,13 @@ BEGIN
 END $$;
 
 -- The given columns, and all that follow them through foreign keys and inheritance.
-CREATE FUNCTION _timeflake_followers(leaders _timeflake_column[]) RETURNS _timeflake_column[]
+CREATE FUNCTION _timeflake.followers(leaders _timeflake.column[]) RETURNS _timeflake.column[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN ARRAY(
     WITH RECURSIVE links AS MATERIALIZED (
       SELECT r.to_table, r.to_column, r.from_table, r.from_column
-      FROM @extschema@._timeflake_references() r
+      FROM _timeflake.references() r
       UNION ALL
       SELECT i.inhparent::regclass, a.attname, i.inhrelid::regclass, a.attname
       FROM pg_inherits i
@@ -69,39 +69,39 @@ BEGIN
       FROM reached
       JOIN links ON (links.to_table, links.to_column) = (reached.relation, reached.column_name)
     )
-    SELECT (relation, column_name)::@extschema@._timeflake_column
+    SELECT (relation, column_name)::_timeflake.column
     FROM reached
     ORDER BY relation, column_name);
 END $$;
 
 -- The columns that take their values from another through a foreign key. Where keys reference each
 -- other in a ring, none of them counts.
-CREATE FUNCTION _timeflake_referencing() RETURNS SETOF _timeflake_column
+CREATE FUNCTION _timeflake.referencing() RETURNS SETOF _timeflake.column
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  sources CONSTANT @extschema@._timeflake_column[] := ARRAY(
+  sources CONSTANT _timeflake.column[] := ARRAY(
     WITH links AS MATERIALIZED (
-      SELECT * FROM @extschema@._timeflake_references() r
+      SELECT * FROM _timeflake.references() r
       WHERE r.is_root AND (r.from_table, r.from_column) <> (r.to_table, r.to_column)
     )
-    SELECT (to_table, to_column)::@extschema@._timeflake_column FROM links
+    SELECT (to_table, to_column)::_timeflake.column FROM links
     EXCEPT
-    SELECT (from_table, from_column)::@extschema@._timeflake_column FROM links);
+    SELECT (from_table, from_column)::_timeflake.column FROM links);
 BEGIN
   RETURN QUERY
-  SELECT * FROM unnest(@extschema@._timeflake_followers(sources))
+  SELECT * FROM unnest(_timeflake.followers(sources))
   EXCEPT
   SELECT * FROM unnest(sources);
 END $$;
 
 -- The columns whose every value is also in another. A foreign key passes a row with any NULL in it,
 -- and columns that reference each other have no such other.
-CREATE FUNCTION _timeflake_bound_columns() RETURNS SETOF _timeflake_column
+CREATE FUNCTION _timeflake.bound_columns() RETURNS SETOF _timeflake.column
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT r.from_table, r.from_column
-  FROM @extschema@._timeflake_references() r
+  FROM _timeflake.references() r
   JOIN pg_constraint c ON c.oid = r.foreign_key
   WHERE c.convalidated
     AND (c.confmatchtype = 'f'
@@ -109,21 +109,21 @@ BEGIN
                         WHERE other.attrelid = c.conrelid AND other.attnum = ANY (c.conkey)
                           AND other.attname <> r.from_column AND NOT other.attnotnull))
   INTERSECT
-  SELECT * FROM @extschema@._timeflake_referencing();
+  SELECT * FROM _timeflake.referencing();
 END $$;
 
 -- The foreign keys that point at one of the columns, with their copies on partitions.
-CREATE FUNCTION _timeflake_foreign_keys(referenced _timeflake_column[]) RETURNS oid[]
+CREATE FUNCTION _timeflake.foreign_keys(referenced _timeflake.column[]) RETURNS oid[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN ARRAY(
     SELECT DISTINCT r.foreign_key
-    FROM @extschema@._timeflake_references() r
+    FROM _timeflake.references() r
     JOIN unnest(referenced) AS c ON (c.relation, c.column_name) = (r.to_table, r.to_column));
 END $$;
 
 -- A foreign key that names its columns binds to the oldest unique index on them.
-CREATE FUNCTION _timeflake_would_change_index(foreign_key oid) RETURNS boolean
+CREATE FUNCTION _timeflake.would_change_index(foreign_key oid) RETURNS boolean
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN EXISTS (
@@ -136,7 +136,7 @@ BEGIN
 END $$;
 
 -- Whether a foreign key means the same without naming those columns.
-CREATE FUNCTION _timeflake_references_primary_key(foreign_key oid) RETURNS boolean
+CREATE FUNCTION _timeflake.references_primary_key(foreign_key oid) RETURNS boolean
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN EXISTS (
@@ -146,18 +146,18 @@ BEGIN
 END $$;
 
 -- The constraint of which this one is a copy, or else itself.
-CREATE FUNCTION _timeflake_root_constraint(constraint_id oid) RETURNS oid
+CREATE FUNCTION _timeflake.root_constraint(constraint_id oid) RETURNS oid
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN (SELECT CASE c.conparentid WHEN 0 THEN c.oid
-                                    ELSE @extschema@._timeflake_root_constraint(c.conparentid) END
+                                    ELSE _timeflake.root_constraint(c.conparentid) END
           FROM pg_constraint c
           WHERE c.oid = constraint_id);
 END $$;
 
 -- Constraints with their copies on partitions and children. A copy comes back with its parent,
 -- unless it has a name of its own. Then it is added first, and the parent attaches it.
-CREATE FUNCTION _timeflake_with_copies(constraints oid[])
+CREATE FUNCTION _timeflake.with_copies(constraints oid[])
   RETURNS TABLE (constraint_id oid, depth integer, is_added boolean, needs_validation boolean)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -187,20 +187,20 @@ BEGIN
 END $$;
 
 -- The triggers of these foreign keys that someone has disabled, or set to fire on a replica.
-CREATE FUNCTION _timeflake_altered_key_triggers(foreign_keys oid[])
+CREATE FUNCTION _timeflake.altered_key_triggers(foreign_keys oid[])
   RETURNS TABLE (constrained regclass, key_name name, fired_on regclass, action regproc, mode "char")
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT root.conrelid::regclass, root.conname, t.tgrelid::regclass, t.tgfoid::regproc, t.tgenabled
   FROM pg_trigger t
-  JOIN pg_constraint root ON root.oid = @extschema@._timeflake_root_constraint(t.tgconstraint)
+  JOIN pg_constraint root ON root.oid = _timeflake.root_constraint(t.tgconstraint)
   WHERE t.tgconstraint = ANY (foreign_keys) AND t.tgenabled <> 'O';
 END $$;
 
 -- The triggers that a rekey turns off. It leaves on those that implement a foreign key or a unique
 -- constraint. tgisinternal cannot tell: PostgreSQL 14 also sets it on a partition's copy of a trigger.
-CREATE FUNCTION _timeflake_silenced_triggers(tables oid[]) RETURNS SETOF oid
+CREATE FUNCTION _timeflake.silenced_triggers(tables oid[]) RETURNS SETOF oid
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY

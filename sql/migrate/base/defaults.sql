@@ -1,6 +1,6 @@
 -- What a column's default makes.
 
-CREATE FUNCTION _timeflake_default_tree(relation regclass, column_name name) RETURNS pg_node_tree
+CREATE FUNCTION _timeflake.default_tree(relation regclass, column_name name) RETURNS pg_node_tree
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN (SELECT coalesce(d.adbin, t.typdefaultbin)
@@ -11,15 +11,15 @@ BEGIN
 END $$;
 
 -- A column's default, or else its domain's.
-CREATE FUNCTION _timeflake_default(relation regclass, column_name name) RETURNS text
+CREATE FUNCTION _timeflake.default(relation regclass, column_name name) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
   SET quote_all_identifiers = off AS $$
 BEGIN
-  RETURN pg_get_expr(@extschema@._timeflake_default_tree(relation, column_name), 0);
+  RETURN pg_get_expr(_timeflake.default_tree(relation, column_name), 0);
 END $$;
 
 -- An expression without what only spells a whole id as text: casts, a letter case, dropped hyphens.
-CREATE FUNCTION _timeflake_unspelled(expression text) RETURNS text
+CREATE FUNCTION _timeflake.unspelled(expression text) RETURNS text
   LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   text_type CONSTANT text := '(text|bpchar|character varying|character)';
@@ -34,27 +34,27 @@ BEGIN
     '^(encode)[(]uuid_send[(](.*)[)], ''hex''::text[)]$']
   LOOP
     IF expression ~ wrapper THEN
-      RETURN @extschema@._timeflake_unspelled((regexp_match(expression, wrapper))[2]);
+      RETURN _timeflake.unspelled((regexp_match(expression, wrapper))[2]);
     END IF;
   END LOOP;
   RETURN expression;
 END $$;
 
 -- NULL for a column of type uuid.
-CREATE FUNCTION _timeflake_default_spelling(relation regclass, column_name name)
-  RETURNS _timeflake_spelling
+CREATE FUNCTION _timeflake.default_spelling(relation regclass, column_name name)
+  RETURNS _timeflake.spelling
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  expression CONSTANT text := coalesce(@extschema@._timeflake_default(relation, column_name), '');
+  expression CONSTANT text := coalesce(_timeflake.default(relation, column_name), '');
 BEGIN
-  IF NOT @extschema@._timeflake_is_text_column(relation, column_name) THEN
+  IF NOT _timeflake.is_text_column(relation, column_name) THEN
     RETURN NULL;
   END IF;
   RETURN (expression !~ '''(-|hex)''', substring(expression FROM '(upper|lower)[(]') = 'upper');
 END $$;
 
 -- The name, without its schema, of the function that a default calls with no arguments.
-CREATE FUNCTION _timeflake_generator_name(expression text) RETURNS text
+CREATE FUNCTION _timeflake.generator_name(expression text) RETURNS text
   LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN (regexp_match(expression, '^((("[^"]*")+|[^".(]+)[.]){0,1}([a-z0-9_]+)[(][)]$'))[4];
@@ -62,25 +62,25 @@ END $$;
 
 -- What a default gives: 'unordered' UUIDs, 'uuidv7', 'timeflake', 'unknown' new values, or 'fixed'
 -- ones such as the current user's id. NULL without a default.
-CREATE FUNCTION _timeflake_default_kind(relation regclass, column_name name) RETURNS text
+CREATE FUNCTION _timeflake.default_kind(relation regclass, column_name name) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  expression CONSTANT text := @extschema@._timeflake_default(relation, column_name);
+  expression CONSTANT text := _timeflake.default(relation, column_name);
   generator CONSTANT text :=
-    @extschema@._timeflake_generator_name(@extschema@._timeflake_unspelled(expression));
+    _timeflake.generator_name(_timeflake.unspelled(expression));
 BEGIN
   IF expression IS NULL THEN
     RETURN NULL;
   ELSIF generator IN ('gen_random_uuid', 'uuidv4', 'uuid_generate_v4')
      OR generator IN ('uuid_generate_v1', 'uuid_generate_v1mc')
-        AND NOT @extschema@._timeflake_is_text_column(relation, column_name) THEN
+        AND NOT _timeflake.is_text_column(relation, column_name) THEN
     RETURN 'unordered';
   ELSIF generator ~ 'uuid.*v7$' THEN
     RETURN 'uuidv7';
   ELSIF generator IN ('timeflake', 'timeflake_monotonic') THEN
     RETURN 'timeflake';
-  ELSIF EXISTS (SELECT FROM @extschema@._timeflake_functions_in(
-                              @extschema@._timeflake_default_tree(relation, column_name)::text) AS f
+  ELSIF EXISTS (SELECT FROM _timeflake.functions_in(
+                              _timeflake.default_tree(relation, column_name)::text) AS f
                 WHERE f.volatility = 'v') THEN
     RETURN 'unknown';
   END IF;
@@ -88,7 +88,7 @@ BEGIN
 END $$;
 
 -- A call of a generator in a spelling, under any search_path.
-CREATE FUNCTION _timeflake_call(generator regprocedure, spelling _timeflake_spelling) RETURNS text
+CREATE FUNCTION _timeflake.call(generator regprocedure, spelling _timeflake.spelling) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   expression text := (SELECT format('%s.%I()', p.pronamespace::regnamespace, p.proname)

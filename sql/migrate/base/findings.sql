@@ -1,7 +1,7 @@
 -- How blockers and warnings reach the user.
 
 -- One finding for each kind, with a count and the first subjects.
-CREATE FUNCTION _timeflake_grouped(findings _timeflake_finding[]) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.grouped(findings _timeflake.finding[]) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   named CONSTANT integer := 10;
@@ -26,35 +26,35 @@ BEGIN
 END $$;
 
 -- Raises the first kind of blocker, if there is any.
-CREATE FUNCTION _timeflake_refuse(blockers _timeflake_finding[]) RETURNS void
+CREATE FUNCTION _timeflake.refuse(blockers _timeflake.finding[]) RETURNS void
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  blocker @extschema@._timeflake_finding;
+  blocker _timeflake.finding;
 BEGIN
-  FOR blocker IN SELECT * FROM @extschema@._timeflake_grouped(blockers) LOOP
+  FOR blocker IN SELECT * FROM _timeflake.grouped(blockers) LOOP
     RAISE USING ERRCODE = blocker.code, MESSAGE = blocker.message, HINT = blocker.hint;
   END LOOP;
 END $$;
 
-CREATE FUNCTION _timeflake_in_words(findings _timeflake_finding[]) RETURNS SETOF text
+CREATE FUNCTION _timeflake.in_words(findings _timeflake.finding[]) RETURNS SETOF text
   LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  SELECT format('%s. %s', f.message, f.hint) FROM @extschema@._timeflake_grouped(findings) AS f;
+  SELECT format('%s. %s', f.message, f.hint) FROM _timeflake.grouped(findings) AS f;
 END $$;
 
-CREATE FUNCTION _timeflake_warn(warnings _timeflake_finding[]) RETURNS void
+CREATE FUNCTION _timeflake.warn(warnings _timeflake.finding[]) RETURNS void
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   warning text;
 BEGIN
-  FOR warning IN SELECT @extschema@._timeflake_in_words(warnings) LOOP
+  FOR warning IN SELECT _timeflake.in_words(warnings) LOOP
     RAISE WARNING '%', warning;
   END LOOP;
 END $$;
 
 -- A column's name for a message.
-CREATE FUNCTION _timeflake_label(relation regclass, column_name name) RETURNS text
+CREATE FUNCTION _timeflake.label(relation regclass, column_name name) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off AS $$
 BEGIN
   RETURN concat_ws('.', relation, quote_ident(column_name));

@@ -1,7 +1,7 @@
 -- What both editions build on the scanner.
 
 -- A jsonb value, from its text with the ids replaced.
-CREATE FUNCTION _timeflake_replaced_jsonb(before jsonb, replaced text) RETURNS jsonb
+CREATE FUNCTION _timeflake.replaced_jsonb(before jsonb, replaced text) RETURNS jsonb
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   after CONSTANT jsonb := replaced::jsonb;
@@ -17,31 +17,31 @@ BEGIN
 END $$;
 
 -- A short bytea may also hold an id as its 16 bytes.
-CREATE FUNCTION _timeflake_ids_in_bytea(value bytea, versions integer)
+CREATE FUNCTION _timeflake.ids_in_bytea(value bytea, versions integer)
   RETURNS SETOF uuid
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  SELECT @extschema@._timeflake_ids_in_bytes(value, versions)
+  SELECT _timeflake.ids_in_bytes(value, versions)
   UNION ALL
-  SELECT @extschema@._timeflake_ids_in(encode(value, 'hex'), versions) WHERE length(value) <= 64;
+  SELECT _timeflake.ids_in(encode(value, 'hex'), versions) WHERE length(value) <= 64;
 END $$;
 
 -- For the text of an array or a row, which has each bytea in hex.
-CREATE FUNCTION _timeflake_ids_in_nested_bytea(value text, versions integer)
+CREATE FUNCTION _timeflake.ids_in_nested_bytea(value text, versions integer)
   RETURNS SETOF uuid
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  SELECT @extschema@._timeflake_ids_in(value, versions)
+  SELECT _timeflake.ids_in(value, versions)
   UNION ALL
-  SELECT @extschema@._timeflake_ids_in_bytea(decode(left(digits, length(digits) / 2 * 2), 'hex'), versions)
+  SELECT _timeflake.ids_in_bytea(decode(left(digits, length(digits) / 2 * 2), 'hex'), versions)
   FROM string_to_table(value COLLATE "C", chr(92) || 'x') WITH ORDINALITY AS parts (part, place),
        left(part, length(part) - length(ltrim(part, '0123456789abcdef'))) AS digits
   WHERE place > 1;
 END $$;
 
-CREATE FUNCTION _timeflake_ids_in_large_object(object oid, versions integer)
+CREATE FUNCTION _timeflake.ids_in_large_object(object oid, versions integer)
   RETURNS SETOF uuid
   LANGUAGE plpgsql VOLATILE STRICT ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -52,7 +52,7 @@ DECLARE
 BEGIN
   LOOP
     piece := lo_get(object, start, size + overlap);
-    RETURN QUERY SELECT @extschema@._timeflake_ids_in_bytea(piece, versions);
+    RETURN QUERY SELECT _timeflake.ids_in_bytea(piece, versions);
     EXIT WHEN length(piece) <= size;
     start := start + size;
   END LOOP;
@@ -62,7 +62,7 @@ EXCEPTION WHEN undefined_object THEN
 END $$;
 
 -- The words of a text that look like the name of a stored file, and may have an id in it.
-CREATE FUNCTION _timeflake_file_names_in(value text) RETURNS text
+CREATE FUNCTION _timeflake.file_names_in(value text) RETURNS text
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   -- White space, quotes, and what ends a URL's path.
@@ -77,7 +77,7 @@ DECLARE
 BEGIN
   RETURN (
     SELECT string_agg(word, ' ')
-    FROM @extschema@._timeflake_pieces(convert_to(value, getdatabaseencoding())) AS piece,
+    FROM _timeflake.pieces(convert_to(value, getdatabaseencoding())) AS piece,
          regexp_split_to_table(
            regexp_replace(piece COLLATE "C", chr(92) || chr(92) || '[0-7]{3}', 'z', 'g'),
            separator) AS word
@@ -86,7 +86,7 @@ BEGIN
 END $$;
 
 -- Spares most values that search.
-CREATE FUNCTION _timeflake_may_name_files(value text) RETURNS boolean
+CREATE FUNCTION _timeflake.may_name_files(value text) RETURNS boolean
   IMMUTABLE PARALLEL SAFE
   RETURN (strpos(value COLLATE "C", '.'::text) > 0
           OR strpos(value COLLATE "C", '/'::text) > 0
@@ -95,6 +95,6 @@ CREATE FUNCTION _timeflake_may_name_files(value text) RETURNS boolean
                   OR strpos(value COLLATE "C", 'storage/'::text) > 0
                   OR strpos(value COLLATE "C", 'attachments/'::text) > 0
                   OR strpos(value COLLATE "C", 'blobs/'::text) > 0))
-         AND _timeflake_may_hold_ids(value)
+         AND _timeflake.may_hold_ids(value)
          AND (octet_length(value) > 1048576
               OR value COLLATE "C" ~ '[0-9A-Fa-f]{4}[^ "]*[.][A-Za-z7]|[/][^ "]*[0-9A-Fa-f]{4}'::text);

@@ -1,7 +1,7 @@
 -- Waiting for locks.
 
 -- A value for lock_timeout, to which zero would mean no limit.
-CREATE FUNCTION _timeflake_timeout_ms(wait interval) RETURNS text
+CREATE FUNCTION _timeflake.timeout_ms(wait interval) RETURNS text
   LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   IF wait IS NULL OR wait NOT BETWEEN interval '0' AND interval '24 days' THEN
@@ -11,7 +11,7 @@ BEGIN
 END $$;
 
 -- NULL for a table that is gone. LOCK refuses a materialized view, so that gets an empty change.
-CREATE FUNCTION _timeflake_lock_statement(table_id oid, may_wait boolean) RETURNS text
+CREATE FUNCTION _timeflake.lock_statement(table_id oid, may_wait boolean) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN (SELECT CASE c.relkind
@@ -27,7 +27,7 @@ END $$;
 -- Locks all the tables and returns NULL, or locks none and returns the one that was busy.
 -- Only the first is waited for in full. Whoever we hold up checks for a deadlock after
 -- deadlock_timeout, so by then we must have all the locks, or have let go.
-CREATE FUNCTION _timeflake_try_to_lock(tables oid[], wait interval, search_path text) RETURNS oid
+CREATE FUNCTION _timeflake.try_to_lock(tables oid[], wait interval, search_path text) RETURNS oid
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET lock_timeout = 0 AS $$
 DECLARE
   safe_until CONSTANT timestamptz :=
@@ -36,9 +36,9 @@ DECLARE
   statement text;
 BEGIN
   FOREACH table_id IN ARRAY tables LOOP
-    statement := @extschema@._timeflake_lock_statement(table_id, wait > interval '0');
+    statement := _timeflake.lock_statement(table_id, wait > interval '0');
     CONTINUE WHEN statement IS NULL;
-    PERFORM set_config('lock_timeout', @extschema@._timeflake_timeout_ms(wait), true),
+    PERFORM set_config('lock_timeout', _timeflake.timeout_ms(wait), true),
             set_config('search_path', search_path, true);
     EXECUTE statement;
     SET LOCAL search_path = pg_catalog, pg_temp;
@@ -50,17 +50,17 @@ EXCEPTION WHEN lock_not_available OR undefined_table THEN
 END $$;
 
 -- Whether a table is readable, and no lock is in the way.
-CREATE FUNCTION _timeflake_can_read_now(relation regclass) RETURNS boolean
+CREATE FUNCTION _timeflake.can_read_now(relation regclass) RETURNS boolean
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   PERFORM pg_relation_size(relation);
-  RETURN @extschema@._timeflake_is_readable(relation::oid) IS TRUE;
+  RETURN _timeflake.is_readable(relation::oid) IS TRUE;
 EXCEPTION WHEN lock_not_available THEN
   RETURN false;
 END $$;
 
 -- Whether another session waits for a lock of this transaction.
-CREATE FUNCTION _timeflake_holds_anyone_up() RETURNS boolean
+CREATE FUNCTION _timeflake.holds_anyone_up() RETURNS boolean
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN EXISTS (SELECT FROM pg_locks l
@@ -71,7 +71,7 @@ END $$;
 -- One short try for a table with its partitions or children. The weaker lock holds up no query, and
 -- PostgreSQL cancels an autovacuum for whoever has waited for it for deadlock_timeout. We let go of
 -- it again, since a reader that goes on to change the table would deadlock with us.
-CREATE FUNCTION _timeflake_try_politely(relation regclass, time_left interval, search_path text)
+CREATE FUNCTION _timeflake.try_politely(relation regclass, time_left interval, search_path text)
   RETURNS boolean
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET lock_timeout = 0 AS $$
 DECLARE
@@ -83,7 +83,7 @@ BEGIN
   IF NOT EXISTS (SELECT FROM pg_locks l WHERE l.pid = pg_backend_pid() AND l.mode = 'AccessExclusiveLock') THEN
     patience := moment + current_setting('deadlock_timeout')::interval;
   END IF;
-  PERFORM set_config('lock_timeout', @extschema@._timeflake_timeout_ms(least(patience, time_left)), true),
+  PERFORM set_config('lock_timeout', _timeflake.timeout_ms(least(patience, time_left)), true),
           set_config('search_path', search_path, true);
   EXECUTE statement;
   RAISE SQLSTATE 'TFEND';
@@ -91,23 +91,23 @@ EXCEPTION
   WHEN lock_not_available THEN
     RETURN false;
   WHEN SQLSTATE 'TFEND' THEN
-    tables := ARRAY(SELECT member FROM unnest(@extschema@._timeflake_family(relation::oid)) AS member
+    tables := ARRAY(SELECT member FROM unnest(_timeflake.family(relation::oid)) AS member
                     ORDER BY member <> relation);
-    RETURN @extschema@._timeflake_try_to_lock(tables, least(moment, time_left), search_path) IS NULL;
+    RETURN _timeflake.try_to_lock(tables, least(moment, time_left), search_path) IS NULL;
 END $$;
 
 -- Every query queues behind one that waits for an exclusive lock. So this waits only for moments,
 -- until the caller's lock_timeout has passed.
-CREATE FUNCTION _timeflake_lock_politely(relation regclass, search_path text) RETURNS void
+CREATE FUNCTION _timeflake.lock_politely(relation regclass, search_path text) RETURNS void
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   deadline CONSTANT timestamptz :=
     clock_timestamp() + nullif(current_setting('lock_timeout'), '0')::interval;
   time_left interval := deadline - least(clock_timestamp(), deadline);
 BEGIN
-  WHILE NOT @extschema@._timeflake_try_politely(relation, time_left, search_path) LOOP
+  WHILE NOT _timeflake.try_politely(relation, time_left, search_path) LOOP
     FOR pause IN 1 .. 4 LOOP
-      IF @extschema@._timeflake_holds_anyone_up() THEN
+      IF _timeflake.holds_anyone_up() THEN
         RAISE lock_not_available USING
           MESSAGE = format('%s is busy, and other sessions wait for this transaction', relation),
           HINT = 'Change each table in a transaction of its own.';

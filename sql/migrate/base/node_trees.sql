@@ -2,7 +2,7 @@
 -- would lock its tables.
 
 -- The columns that a stored expression reads. Number 0 is the whole row.
-CREATE FUNCTION _timeflake_columns_in(table_id oid, node_tree text) RETURNS name[]
+CREATE FUNCTION _timeflake.columns_in(table_id oid, node_tree text) RETURNS name[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN ARRAY(
@@ -12,7 +12,7 @@ BEGIN
     WHERE a.attnum > 0 AND NOT a.attisdropped);
 END $$;
 
-CREATE FUNCTION _timeflake_functions_in(node_tree text)
+CREATE FUNCTION _timeflake.functions_in(node_tree text)
   RETURNS TABLE (volatility "char", is_built_in boolean)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -23,16 +23,16 @@ BEGIN
 END $$;
 
 -- Whether an expression could give another answer today than when the row was written.
-CREATE FUNCTION _timeflake_may_drift(node_tree text) RETURNS boolean
+CREATE FUNCTION _timeflake.may_drift(node_tree text) RETURNS boolean
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN node_tree ~ 'SQLVALUEFUNCTION' OR EXISTS (
-    SELECT FROM @extschema@._timeflake_functions_in(node_tree) AS f
+    SELECT FROM _timeflake.functions_in(node_tree) AS f
     WHERE f.volatility <> 'i' OR NOT f.is_built_in);
 END $$;
 
 -- The constants of a stored expression, as text. Printing the expression would lock its tables.
-CREATE FUNCTION _timeflake_constants(node_tree text) RETURNS SETOF text
+CREATE FUNCTION _timeflake.constants(node_tree text) RETURNS SETOF text
   LANGUAGE plpgsql IMMUTABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY

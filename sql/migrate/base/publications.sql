@@ -2,7 +2,7 @@
 
 -- The publications that carry whatever table is in a schema. Those of one schema are found through
 -- pg_depend, since PostgreSQL 14 lacks their catalog.
-CREATE FUNCTION _timeflake_sweeping_publications()
+CREATE FUNCTION _timeflake.sweeping_publications()
   RETURNS TABLE (publication_id oid, schema_id oid)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -18,7 +18,7 @@ END $$;
 
 -- The publications that carry the tables' rows. A partition may be published as its parent.
 -- The view pg_publication_tables would lock every published table.
-CREATE FUNCTION _timeflake_published(tables oid[])
+CREATE FUNCTION _timeflake.published(tables oid[])
   RETURNS TABLE (table_id oid, published_as oid, publication_id oid, publication name)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -34,7 +34,7 @@ BEGIN
     UNION ALL
     SELECT l.*, s.publication_id
     FROM lineage l
-    JOIN @extschema@._timeflake_sweeping_publications() AS s ON s.schema_id = l.relnamespace
+    JOIN _timeflake.sweeping_publications() AS s ON s.schema_id = l.relnamespace
   )
   SELECT DISTINCT ON (c.member, p.oid)
          c.member, CASE WHEN p.pubviaroot THEN c.ancestor ELSE c.member END, p.oid, p.pubname
@@ -44,22 +44,22 @@ BEGIN
 END $$;
 
 -- The row filters of those publications. PostgreSQL 14 has none.
-CREATE FUNCTION _timeflake_row_filters(tables oid[])
+CREATE FUNCTION _timeflake.row_filters(tables oid[])
   RETURNS TABLE (table_id oid, published_as oid, publication name, columns name[], condition text)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   IF current_setting('server_version_num')::integer >= 150000 THEN
     RETURN QUERY
     SELECT p.table_id, p.published_as, p.publication,
-           @extschema@._timeflake_columns_in(r.prrelid, r.prqual::text), pg_get_expr(r.prqual, r.prrelid)
-    FROM @extschema@._timeflake_published(tables) AS p
+           _timeflake.columns_in(r.prrelid, r.prqual::text), pg_get_expr(r.prqual, r.prrelid)
+    FROM _timeflake.published(tables) AS p
     JOIN pg_publication_rel r ON (r.prpubid, r.prrelid) = (p.publication_id, p.published_as)
     WHERE r.prqual IS NOT NULL;
   END IF;
 END $$;
 
 -- The columns by which a subscriber finds a row. NULL where no index gives them.
-CREATE FUNCTION _timeflake_identity(table_id oid) RETURNS name[]
+CREATE FUNCTION _timeflake.identity(table_id oid) RETURNS name[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN (
@@ -73,13 +73,13 @@ BEGIN
 END $$;
 
 -- PostgreSQL refuses to update a published table that has no replica identity.
-CREATE FUNCTION _timeflake_lacking_identity(tables oid[]) RETURNS SETOF oid
+CREATE FUNCTION _timeflake.lacking_identity(tables oid[]) RETURNS SETOF oid
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT c.oid
   FROM pg_class c
-  WHERE c.oid IN (SELECT p.table_id FROM @extschema@._timeflake_published(tables) AS p)
+  WHERE c.oid IN (SELECT p.table_id FROM _timeflake.published(tables) AS p)
     AND c.relreplident <> 'f'
-    AND @extschema@._timeflake_identity(c.oid) IS NULL;
+    AND _timeflake.identity(c.oid) IS NULL;
 END $$;

@@ -1,7 +1,7 @@
 -- What the caller may read and change.
 
 -- Whether the caller sees all of a table's rows.
-CREATE FUNCTION _timeflake_is_readable(table_id oid) RETURNS boolean
+CREATE FUNCTION _timeflake.is_readable(table_id oid) RETURNS boolean
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN (SELECT has_schema_privilege(c.relnamespace, 'USAGE')
@@ -12,7 +12,7 @@ BEGIN
 END $$;
 
 -- Whether the caller may do anything at all with a table. Of other tables, it is told nothing.
-CREATE FUNCTION _timeflake_has_right(table_id oid) RETURNS boolean
+CREATE FUNCTION _timeflake.has_right(table_id oid) RETURNS boolean
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN (SELECT has_schema_privilege(c.relnamespace, 'USAGE')
@@ -23,7 +23,7 @@ BEGIN
           WHERE c.oid = table_id);
 END $$;
 
-CREATE FUNCTION _timeflake_owners(tables oid[]) RETURNS oid[]
+CREATE FUNCTION _timeflake.owners(tables oid[]) RETURNS oid[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN ARRAY(SELECT DISTINCT c.relowner
@@ -32,7 +32,7 @@ BEGIN
 END $$;
 
 -- The current role and those granted to it. pg_has_role() would give a superuser every role.
-CREATE FUNCTION _timeflake_own_roles() RETURNS oid[]
+CREATE FUNCTION _timeflake.own_roles() RETURNS oid[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN ARRAY(
@@ -44,7 +44,7 @@ BEGIN
     SELECT role_id FROM granted WHERE pg_has_role(role_id, 'USAGE'));
 END $$;
 
-CREATE FUNCTION _timeflake_ownership_blockers(tables oid[]) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.ownership_blockers(tables oid[]) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -59,28 +59,28 @@ BEGIN
 END $$;
 
 -- Why the caller cannot read all that a table itself stores, in words. NULL if it can.
-CREATE FUNCTION _timeflake_obstacle(table_id oid, owners oid[]) RETURNS text
+CREATE FUNCTION _timeflake.obstacle(table_id oid, owners oid[]) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN (
     SELECT CASE WHEN c.relkind = 'f' THEN 'it is a foreign table'
                 WHEN c.relowner <> ALL (owners) THEN format('it belongs to %s', c.relowner::regrole)
                 WHEN row_security_active(c.oid) THEN 'row security hides its rows'
-                WHEN NOT @extschema@._timeflake_is_readable(c.oid) THEN 'you lack the right'
+                WHEN NOT _timeflake.is_readable(c.oid) THEN 'you lack the right'
            END
     FROM pg_class c
     WHERE c.oid = table_id);
 END $$;
 
 -- The same for a table with its partitions or children.
-CREATE FUNCTION _timeflake_family_obstacle(table_id oid, owners oid[]) RETURNS text
+CREATE FUNCTION _timeflake.family_obstacle(table_id oid, owners oid[]) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN (SELECT min(@extschema@._timeflake_obstacle(member, owners))
-          FROM unnest(@extschema@._timeflake_family(table_id)) AS member);
+  RETURN (SELECT min(_timeflake.obstacle(member, owners))
+          FROM unnest(_timeflake.family(table_id)) AS member);
 END $$;
 
-CREATE FUNCTION _timeflake_large_objects() RETURNS TABLE (object oid, is_readable boolean)
+CREATE FUNCTION _timeflake.large_objects() RETURNS TABLE (object oid, is_readable boolean)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY

@@ -1,11 +1,11 @@
 -- What the migration functions pass around.
 
-CREATE TYPE _timeflake_column AS (relation regclass, column_name name);
+CREATE TYPE _timeflake.column AS (relation regclass, column_name name);
 
 -- A column whose rows get new ids. Without a time column, they take the job's fallback time.
-CREATE TYPE _timeflake_key AS (relation regclass, column_name name, time_column name);
+CREATE TYPE _timeflake.key AS (relation regclass, column_name name, time_column name);
 
-CREATE TYPE _timeflake_far_count AS (
+CREATE TYPE _timeflake.far_count AS (
   relation regclass,
   column_name name,
   ids bigint,
@@ -15,15 +15,15 @@ CREATE TYPE _timeflake_far_count AS (
   other_versions integer
 );
 
-CREATE TYPE _timeflake_proposed_key AS (
-  key _timeflake_key,
+CREATE TYPE _timeflake.proposed_key AS (
+  key _timeflake.key,
   reason_to_stay text,
   is_from_application boolean,
-  far_count _timeflake_far_count
+  far_count _timeflake.far_count
 );
 
 -- A column as one table stores it. For a partition or a child, relation is the parent that defines it.
-CREATE TYPE _timeflake_place AS (
+CREATE TYPE _timeflake.place AS (
   relation regclass,
   column_name name,
   stored_in regclass,
@@ -31,10 +31,10 @@ CREATE TYPE _timeflake_place AS (
 );
 
 -- A place of which the scan reads only this percentage of the pages.
-CREATE TYPE _timeflake_sample AS (stored_in regclass, column_name name, percentage numeric);
+CREATE TYPE _timeflake.sample AS (stored_in regclass, column_name name, percentage numeric);
 
 -- What the scan saw in a place. Of an undo, the "old" ids are those that it takes back.
-CREATE TYPE _timeflake_sighting AS (
+CREATE TYPE _timeflake.sighting AS (
   relation regclass,
   column_name name,
   stored_in regclass,
@@ -53,22 +53,22 @@ CREATE TYPE _timeflake_sighting AS (
 );
 
 -- How a text column writes a uuid.
-CREATE TYPE _timeflake_spelling AS (has_hyphens boolean, is_upper boolean);
+CREATE TYPE _timeflake.spelling AS (has_hyphens boolean, is_upper boolean);
 
 -- A row of a sheet, as it was typed.
-CREATE TYPE _timeflake_entry AS (kind text, relation text, column_name text, time_column text);
+CREATE TYPE _timeflake.entry AS (kind text, relation text, column_name text, time_column text);
 
 -- A blocker or a warning. The code is an error's name, and the message names the subject. The hint
 -- is the way out. It names no object, since findings with the same hint are reported together.
-CREATE TYPE _timeflake_finding AS (code text, subject text, message text, hint text);
+CREATE TYPE _timeflake.finding AS (code text, subject text, message text, hint text);
 
-CREATE TYPE _timeflake_job AS (
+CREATE TYPE _timeflake.job AS (
   -- What the caller asks for. timeflake_rekey has no stored sheet.
   sheet regclass,
-  keys _timeflake_key[],
-  holders _timeflake_column[],
-  skipped _timeflake_column[],
-  undecided _timeflake_column[],
+  keys _timeflake.key[],
+  holders _timeflake.column[],
+  skipped _timeflake.column[],
+  undecided _timeflake.column[],
   fallback_time timestamptz,
   time_zone text,
   uuidv7 boolean,
@@ -79,12 +79,12 @@ CREATE TYPE _timeflake_job AS (
   lock_wait interval,
   search_path text,
   -- What is wrong with that. A job with faults goes no further.
-  faults _timeflake_finding[],
-  -- What _timeflake_scope finds.
+  faults _timeflake.finding[],
+  -- What _timeflake.scope finds.
   generator regprocedure,
   -- How an adopt writes its ids, where the key's default does not tell.
-  spelling _timeflake_spelling,
-  changing _timeflake_column[],
+  spelling _timeflake.spelling,
+  changing _timeflake.column[],
   tables oid[],
   existing_map regclass,
   other_maps regclass[],
@@ -95,10 +95,10 @@ CREATE TYPE _timeflake_job AS (
   -- What the scan finds. While it looks, a table that fails it is reported, and raises no error.
   is_looking boolean,
   is_running boolean,
-  samples _timeflake_sample[],
-  sightings _timeflake_sighting[],
+  samples _timeflake.sample[],
+  sightings _timeflake.sighting[],
   -- The changing columns in which it found something to change.
-  written _timeflake_column[],
+  written _timeflake.column[],
   -- The versions of the old ids that it found.
   versions integer,
   is_borrowing boolean
@@ -106,7 +106,7 @@ CREATE TYPE _timeflake_job AS (
 
 -- Every row must meet the condition. With a unique key, the rows that meet it must differ in that.
 -- PostgreSQL does not enforce a rule that is set aside, and only rows that met it before must meet it.
-CREATE TYPE _timeflake_rule AS (
+CREATE TYPE _timeflake.rule AS (
   relation regclass,
   name text,
   is_inherited boolean,
@@ -119,4 +119,4 @@ CREATE TYPE _timeflake_rule AS (
 );
 
 -- An UPDATE's subject is the table that its rows count towards.
-CREATE TYPE _timeflake_step AS (phase text, statement text, subject regclass);
+CREATE TYPE _timeflake.step AS (phase text, statement text, subject regclass);

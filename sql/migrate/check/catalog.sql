@@ -1,6 +1,6 @@
 -- What stops a rekey, as far as the catalogs tell.
 
-CREATE FUNCTION _timeflake_privilege_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.privilege_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -15,7 +15,7 @@ BEGIN
     AND (privilege <> 'REFERENCES' OR c.oid IN (SELECT f.confrelid FROM pg_constraint f));
 END $$;
 
-CREATE FUNCTION _timeflake_key_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.key_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -33,20 +33,20 @@ BEGIN
 
   RETURN QUERY
   SELECT 'invalid_parameter_value',
-         @extschema@._timeflake_label(k.relation, k.time_column),
+         _timeflake.label(k.relation, k.time_column),
          format('column %s.%I has no time zone', k.relation, k.time_column),
          'Say with time_zone in which zone its values were written.'
   FROM unnest(job.keys) AS k
   WHERE job.time_zone IS NULL
-    AND @extschema@._timeflake_needs_zone(@extschema@._timeflake_column_type(k.relation, k.time_column));
+    AND _timeflake.needs_zone(_timeflake.column_type(k.relation, k.time_column));
 END $$;
 
-CREATE FUNCTION _timeflake_sheet_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.sheet_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT 'object_not_in_prerequisite_state',
-         @extschema@._timeflake_label(u.relation, u.column_name),
+         _timeflake.label(u.relation, u.column_name),
          format('column %s.%I is undecided, since its ids name stored files',
                 u.relation, u.column_name),
          'Make it skip, or make it a holder and rename the files from the map.'
@@ -54,14 +54,14 @@ BEGIN
 
   RETURN QUERY
   SELECT 'invalid_parameter_value',
-         @extschema@._timeflake_label(relation, column_name),
+         _timeflake.label(relation, column_name),
          format('sheet row (skip, %s, %s): the column follows one that changes', relation, column_name),
          'Delete that row, or skip the column that it references too.'
   FROM unnest(job.skipped)
   JOIN unnest(job.changing) AS c USING (relation, column_name);
 END $$;
 
-CREATE FUNCTION _timeflake_table_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.table_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -82,31 +82,31 @@ BEGIN
 
   RETURN QUERY
   SELECT 'generated_always',
-         @extschema@._timeflake_label(c.relation, c.column_name),
+         _timeflake.label(c.relation, c.column_name),
          format('column %s.%I is generated, so it cannot take the new keys',
                 c.relation, c.column_name),
          'Make it a plain column with ALTER COLUMN ... DROP EXPRESSION first.'
-  FROM @extschema@._timeflake_changes(job) AS c
+  FROM _timeflake.changes(job) AS c
   WHERE c.is_generated;
 
   RETURN QUERY
   SELECT 'datatype_mismatch',
-         @extschema@._timeflake_label(c.relation, c.column_name),
+         _timeflake.label(c.relation, c.column_name),
          format('column %s.%I follows a foreign key, and %s', c.relation, c.column_name,
                 coalesce('has type ' || c.base_type::text, 'is gone')),
          'Give it the type of the column that it references.'
-  FROM @extschema@._timeflake_changes(job) AS c
-  WHERE NOT @extschema@._timeflake_is_changeable(c.type_class);
+  FROM _timeflake.changes(job) AS c
+  WHERE NOT _timeflake.is_changeable(c.type_class);
 END $$;
 
 -- A changing column must not reference one that stays as it is.
-CREATE FUNCTION _timeflake_upward_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.upward_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   WITH RECURSIVE links AS MATERIALIZED (
     SELECT r.from_table, r.from_column, r.to_table, r.to_column
-    FROM @extschema@._timeflake_references() r
+    FROM _timeflake.references() r
     WHERE r.is_root
   ), upward AS (
     SELECT * FROM links
@@ -119,7 +119,7 @@ BEGIN
   )
   SELECT DISTINCT ON (from_table, from_column)
          'object_not_in_prerequisite_state',
-         @extschema@._timeflake_label(from_table, from_column),
+         _timeflake.label(from_table, from_column),
          format('%s.%I takes its values from %s.%I through a foreign key',
                 from_table, from_column, to_table, to_column),
          format('Rekey %s instead, or drop that foreign key.', to_table)
@@ -129,7 +129,7 @@ BEGIN
            (to_table, to_column) IN (SELECT links.from_table, links.from_column FROM links);
 END $$;
 
-CREATE FUNCTION _timeflake_reference_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.reference_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -138,8 +138,8 @@ BEGIN
          format('foreign key %I on %s references %s.%I, which is generated from the key',
                 r.key_name, r.from_table, r.to_table, r.to_column),
          'Drop that foreign key first, and update its column from the map afterwards.'
-  FROM @extschema@._timeflake_generated_from(job.changing) AS generated
-  JOIN @extschema@._timeflake_references() r
+  FROM _timeflake.generated_from(job.changing) AS generated
+  JOIN _timeflake.references() r
     ON (r.to_table, r.to_column) = (generated.relation, generated.column_name)
   WHERE r.is_root;
 
@@ -149,7 +149,7 @@ BEGIN
          format('only a superuser can restore the trigger modes of foreign key %I on %s',
                 t.key_name, t.constrained),
          'Run this as a superuser, or drop that foreign key first.'
-  FROM @extschema@._timeflake_altered_key_triggers(@extschema@._timeflake_foreign_keys(job.changing)) AS t
+  FROM _timeflake.altered_key_triggers(_timeflake.foreign_keys(job.changing)) AS t
   WHERE NOT (SELECT r.rolsuper FROM pg_roles r WHERE r.rolname = current_user);
 
   RETURN QUERY
@@ -159,10 +159,10 @@ BEGIN
                 c.conname, c.conrelid::regclass, c.conindid::regclass),
          'Drop one of the two unique indexes on those columns first.'
   FROM pg_constraint c
-  WHERE c.oid IN (SELECT unnest(@extschema@._timeflake_foreign_keys(job.changing)))
+  WHERE c.oid IN (SELECT unnest(_timeflake.foreign_keys(job.changing)))
     AND c.conparentid = 0
-    AND @extschema@._timeflake_would_change_index(c.oid)
-    AND NOT @extschema@._timeflake_references_primary_key(c.oid);
+    AND _timeflake.would_change_index(c.oid)
+    AND NOT _timeflake.references_primary_key(c.oid);
 
   -- To such a foreign key, a row that changes partition has been deleted.
   RETURN QUERY
@@ -171,8 +171,8 @@ BEGIN
          format('foreign key %I on %s references partition %s, which rows may leave',
                 c.conname, c.conrelid::regclass, c.confrelid::regclass),
          'Drop that foreign key first.'
-  FROM @extschema@._timeflake_moving(job) AS parent
-  CROSS JOIN unnest(@extschema@._timeflake_family(parent::oid)) AS member
+  FROM _timeflake.moving(job) AS parent
+  CROSS JOIN unnest(_timeflake.family(parent::oid)) AS member
   JOIN pg_constraint c ON c.confrelid = member
   WHERE member <> parent AND c.conparentid = 0;
 END $$;

@@ -1,6 +1,6 @@
 -- What Citus and TimescaleDB refuse.
 
-CREATE FUNCTION _timeflake_citus_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.citus_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -13,8 +13,8 @@ BEGIN
                 WHEN count(*) > 1 OR bool_or(c.type_class <> 'uuid')
                   THEN 'more than one uuid column of a table at once, or ids inside other types'
            END AS obstacle
-    FROM @extschema@._timeflake_citus_tables() AS t
-    JOIN @extschema@._timeflake_changes(job) AS c ON c.relation = t.relation
+    FROM _timeflake.citus_tables() AS t
+    JOIN _timeflake.changes(job) AS c ON c.relation = t.relation
     GROUP BY t.relation, t.column_name
   )
   SELECT 'feature_not_supported',
@@ -25,7 +25,7 @@ BEGIN
   WHERE obstacle IS NOT NULL;
 END $$;
 
-CREATE FUNCTION _timeflake_timescale_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.timescale_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -33,7 +33,7 @@ BEGIN
          h.relation::text,
          format('hypertable %s %s', h.relation, obstacle.what),
          obstacle.way_out
-  FROM @extschema@._timeflake_hypertables() AS h
+  FROM _timeflake.hypertables() AS h
   CROSS JOIN LATERAL (
     SELECT 'has compressed chunks',
            format('Run SELECT decompress_chunk(c) FROM show_chunks(%L) c first.', h.relation)
@@ -47,16 +47,16 @@ BEGIN
     SELECT format('is part of foreign key %I, whose copies TimescaleDB manages', c.conname),
            'Drop that key, name its column as a holder, and add the key again afterwards.'
     FROM pg_constraint c
-    WHERE c.oid = ANY (@extschema@._timeflake_foreign_keys(job.changing))
+    WHERE c.oid = ANY (_timeflake.foreign_keys(job.changing))
       AND h.relation IN (c.conrelid, c.confrelid)
     UNION ALL
     SELECT 'has triggers, forced row security or no replica identity, '
            'which its chunks cannot set aside',
            'Drop the triggers, lift the forcing or set REPLICA IDENTITY FULL first.'
-    WHERE EXISTS (SELECT FROM @extschema@._timeflake_silenced_triggers(ARRAY[h.relation::oid]))
+    WHERE EXISTS (SELECT FROM _timeflake.silenced_triggers(ARRAY[h.relation::oid]))
        OR EXISTS (SELECT FROM pg_class c WHERE c.oid = h.relation AND c.relforcerowsecurity)
-       OR EXISTS (SELECT FROM @extschema@._timeflake_lacking_identity(
-                                @extschema@._timeflake_family(h.relation::oid)))
+       OR EXISTS (SELECT FROM _timeflake.lacking_identity(
+                                _timeflake.family(h.relation::oid)))
   ) AS obstacle (what, way_out)
   WHERE h.relation = ANY (job.tables);
 END $$;

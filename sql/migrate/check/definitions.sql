@@ -1,7 +1,7 @@
 -- Finds old ids that are written into definitions and names, where no rekey reaches them.
 
 -- Everything that can hold a constant, with the table or view that it belongs to.
-CREATE FUNCTION _timeflake_definitions()
+CREATE FUNCTION _timeflake.definitions()
   RETURNS TABLE (catalog regclass, object_id oid, table_id oid, node_tree text, source text)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -50,7 +50,7 @@ END $$;
 
 -- The names by which an application finds things. PostgreSQL makes up those of indexes,
 -- constraints and a column's sequence, and keeps them when their table is renamed.
-CREATE FUNCTION _timeflake_names()
+CREATE FUNCTION _timeflake.names()
   RETURNS TABLE (catalog regclass, object_id oid, table_id oid, name name)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -80,27 +80,27 @@ BEGIN
   WHERE octet_length(each_name::text) >= 32;
 END $$;
 
-CREATE FUNCTION _timeflake_definition_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.definition_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   WITH written AS MATERIALIZED (
     SELECT DISTINCT d.catalog, d.object_id, d.table_id, d.is_name, id
-    FROM (SELECT *, false AS is_name FROM @extschema@._timeflake_definitions()
+    FROM (SELECT *, false AS is_name FROM _timeflake.definitions()
           UNION ALL
           SELECT n.catalog, n.object_id, n.table_id, NULL, n.name::text, true
-          FROM @extschema@._timeflake_names() AS n) AS d,
-         LATERAL (SELECT @extschema@._timeflake_constants(d.node_tree)
+          FROM _timeflake.names() AS n) AS d,
+         LATERAL (SELECT _timeflake.constants(d.node_tree)
                   UNION ALL
                   SELECT d.source) AS piece (content),
-         @extschema@._timeflake_ids_in(piece.content, @extschema@._timeflake_all_versions()) AS id
-    WHERE @extschema@._timeflake_may_hold_ids(piece.content) AND NOT @extschema@._timeflake_is_sentinel(id)
+         _timeflake.ids_in(piece.content, _timeflake.all_versions()) AS id
+    WHERE _timeflake.may_hold_ids(piece.content) AND NOT _timeflake.is_sentinel(id)
   ), stranded AS (
     SELECT DISTINCT ON (w.catalog, w.object_id) w.*, p.new_id,
-           CASE WHEN w.table_id = 0 OR @extschema@._timeflake_has_right(w.table_id)
+           CASE WHEN w.table_id = 0 OR _timeflake.has_right(w.table_id)
                 THEN pg_describe_object(w.catalog, w.object_id, 0)
                 ELSE 'an object that is closed to you' END AS object
-    FROM @extschema@._timeflake_all_pairs(job) AS p
+    FROM _timeflake.all_pairs(job) AS p
     JOIN written w ON w.id = p.old_id
     WHERE EXISTS (SELECT FROM written)
       AND NOT EXISTS (SELECT FROM written other

@@ -1,14 +1,14 @@
 -- What would let a run commit, and leave the database broken.
 
 -- Such a trigger is how tools capture changes. The run would turn it off, as it does all others.
-CREATE FUNCTION _timeflake_trigger_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.trigger_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   for_each_row CONSTANT integer := 1;
   on_insert_or_delete CONSTANT integer := 4 | 8;
   on_update CONSTANT integer := 16;
-  written CONSTANT oid[] := @extschema@._timeflake_written_tables(job);
-  columns CONSTANT @extschema@._timeflake_column[] := ARRAY(SELECT @extschema@._timeflake_derived(job.written));
+  written CONSTANT oid[] := _timeflake.written_tables(job);
+  columns CONSTANT _timeflake.column[] := ARRAY(SELECT _timeflake.derived(job.written));
 BEGIN
   RETURN QUERY
   SELECT 'object_not_in_prerequisite_state',
@@ -17,8 +17,8 @@ BEGIN
          'If nothing depends on it, run ALTER TABLE ... DISABLE TRIGGER first, '
          'and ENABLE ALWAYS TRIGGER afterwards.'
   FROM pg_trigger t
-  JOIN @extschema@._timeflake_ranges(job) AS r ON r.relation = t.tgrelid
-  WHERE t.oid IN (SELECT @extschema@._timeflake_silenced_triggers(written))
+  JOIN _timeflake.ranges(job) AS r ON r.relation = t.tgrelid
+  WHERE t.oid IN (SELECT _timeflake.silenced_triggers(written))
     AND t.tgenabled = 'A'
     AND (t.tgtype::integer & on_update <> 0
            AND (cardinality(t.tgattr::smallint[]) = 0 OR EXISTS (
@@ -31,28 +31,27 @@ BEGIN
   ORDER BY r.relation, t.tgname;
 END $$;
 
-CREATE FUNCTION _timeflake_generated_time_blockers(job _timeflake_job)
-  RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.generated_time_blockers(job _timeflake.job)
+  RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT 'generated_always',
-         @extschema@._timeflake_label(g.relation, g.column_name),
+         _timeflake.label(g.relation, g.column_name),
          format('the times in %s.%I are generated from the old ids, and would be lost',
                 g.relation, g.column_name),
          'Make it a plain column first, with ALTER COLUMN ... DROP EXPRESSION.'
-  FROM @extschema@._timeflake_generated_from(job.written) AS g
+  FROM _timeflake.generated_from(job.written) AS g
   JOIN pg_attribute a ON (a.attrelid, a.attname) = (g.relation, g.column_name)
   WHERE NOT job.undo AND a.attinhcount = 0
-    AND @extschema@._timeflake_base_type(a.atttypid) = ANY ('{timestamptz,timestamp,date}'::regtype[]);
+    AND _timeflake.base_type(a.atttypid) = ANY ('{timestamptz,timestamp,date}'::regtype[]);
 END $$;
 
 -- Random ids spread over even ranges. A bound beyond the year 3000 can mean nothing else.
-CREATE FUNCTION _timeflake_even_range_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.even_range_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  year_3000 CONSTANT text :=
-    @extschema@.timeflake_to_hex(@extschema@.timeflake_min('3000-01-01Z'::timestamptz));
+  year_3000 CONSTANT text := encode(uuid_send(_timeflake.first_id_from('3000-01-01Z'::timestamptz)), 'hex');
 BEGIN
   RETURN QUERY
   SELECT 'object_not_in_prerequisite_state',

@@ -1,7 +1,7 @@
 -- Tries the rules on ids that are yet to be made, beside random ones.
 
 -- A query for 1,000 copies of one of a table's rows, each with a new id.
-CREATE FUNCTION _timeflake_future_copies(relation regclass, column_name name, new_id text, needed name[])
+CREATE FUNCTION _timeflake.future_copies(relation regclass, column_name name, new_id text, needed name[])
   RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -11,33 +11,33 @@ BEGIN
              'FROM (SELECT %s FROM pg_catalog.generate_series(1, 1000) '
              'LEFT JOIN (SELECT * FROM %s LIMIT 1) t ON true OFFSET 0) t',
              relation::oid,
-             string_agg(@extschema@._timeflake_computed(relation, a.attname), ', '),
+             string_agg(_timeflake.computed(relation, a.attname), ', '),
              string_agg(CASE WHEN a.attname <> column_name THEN format('t.%I', a.attname)
                              ELSE format('(%s)::%s AS %I', new_id,
                                          format_type(a.atttypid, a.atttypmod), a.attname) END, ', '),
              relation)
     FROM pg_attribute a
-    WHERE a.attrelid = relation AND a.attname = ANY (@extschema@._timeflake_inputs(relation, needed)));
+    WHERE a.attrelid = relation AND a.attname = ANY (_timeflake.inputs(relation, needed)));
 END $$;
 
 -- For each rule on a changing column, queries for how many future rows break it, with the job's
 -- generator and with random ids. Unique rules count for every column of ids. The others count
 -- only where the default changes, for it is the default that makes the rows' ids.
-CREATE FUNCTION _timeflake_future_trials(job _timeflake_job, defaulted _timeflake_column[])
+CREATE FUNCTION _timeflake.future_trials(job _timeflake.job, defaulted _timeflake.column[])
   RETURNS TABLE (subject text, is_unique boolean, is_on_the_id_alone boolean, queries text[])
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
   SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3 AS $$
 DECLARE
-  key_values CONSTANT @extschema@._timeflake_column[] :=
-    @extschema@._timeflake_followers(@extschema@._timeflake_key_columns(job));
+  key_values CONSTANT _timeflake.column[] :=
+    _timeflake.followers(_timeflake.key_columns(job));
 BEGIN
   RETURN QUERY
   WITH rules AS MATERIALIZED (
-    SELECT r.*, @extschema@._timeflake_inputs(r.relation, r.columns) AS inputs
-    FROM @extschema@._timeflake_rules(job, '{}'::@extschema@._timeflake_column[]) AS r
+    SELECT r.*, _timeflake.inputs(r.relation, r.columns) AS inputs
+    FROM _timeflake.rules(job, '{}'::_timeflake.column[]) AS r
     WHERE NOT r.is_inherited AND r.way_out IS NULL
   ), partition_keys AS MATERIALIZED (
-    SELECT * FROM @extschema@._timeflake_partition_keys()
+    SELECT * FROM _timeflake.partition_keys()
   )
   SELECT format('%s of %s', r.name, r.relation),
          r.unique_key IS NOT NULL,
@@ -51,9 +51,9 @@ BEGIN
                           ELSE 'SELECT 1000 OPERATOR(pg_catalog.-) pg_catalog.count(*) '
                                'FROM (SELECT DISTINCT %4$s FROM (%1$s) t) different'
                         END,
-                        @extschema@._timeflake_future_copies(
+                        _timeflake.future_copies(
                           r.relation, c.column_name,
-                          @extschema@._timeflake_call(generator, way.spelling), needed),
+                          _timeflake.call(generator, way.spelling), needed),
                         coalesce(pg_get_partition_constraintdef(r.relation), 'true'),
                         r.condition, r.unique_key)
                FROM unnest(ARRAY[job.generator, 'gen_random_uuid()'::regprocedure]) AS generator)
@@ -61,7 +61,7 @@ BEGIN
   JOIN unnest(job.changing) AS c ON c.relation = r.relation AND c.column_name = ANY (r.inputs)
   JOIN pg_class own ON own.oid = r.relation
   CROSS JOIN LATERAL (
-    SELECT coalesce(job.spelling, @extschema@._timeflake_default_spelling(c.relation, c.column_name)))
+    SELECT coalesce(job.spelling, _timeflake.default_spelling(c.relation, c.column_name)))
     AS way (spelling)
   CROSS JOIN array_cat(r.columns, ARRAY(
     SELECT k.column_name FROM partition_keys k
@@ -71,24 +71,24 @@ BEGIN
           THEN (c.relation, c.column_name) IN (SELECT * FROM unnest(defaulted))
                -- A child's check may only say which rows belong in it.
                AND (own.relispartition OR c.relation IN (SELECT k.relation FROM unnest(job.keys) AS k))
-          ELSE (@extschema@._timeflake_column_class(c.relation, c.column_name) = 'uuid'
+          ELSE (_timeflake.column_class(c.relation, c.column_name) = 'uuid'
                 OR (c.relation, c.column_name) IN (SELECT * FROM unnest(key_values)))
                AND (c.relation, c.column_name) IN (SELECT * FROM unnest(defaulted || job.written))
         END;
 END $$;
 
-CREATE FUNCTION _timeflake_future_blockers(job _timeflake_job, defaulted _timeflake_column[])
-  RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.future_blockers(job _timeflake.job, defaulted _timeflake.column[])
+  RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET array_nulls = on AS $$
 DECLARE
-  reading_path CONSTANT text := @extschema@._timeflake_reading_path(job);
+  reading_path CONSTANT text := _timeflake.reading_path(job);
   trial record;
   query text;
   failed bigint;
   failures bigint[];
   error text;
 BEGIN
-  FOR trial IN SELECT * FROM @extschema@._timeflake_future_trials(job, defaulted) WHERE NOT job.undo LOOP
+  FOR trial IN SELECT * FROM _timeflake.future_trials(job, defaulted) WHERE NOT job.undo LOOP
     failures := NULL;
     error := NULL;
     FOREACH query IN ARRAY trial.queries LOOP

@@ -1,9 +1,9 @@
 -- What stops a rekey in its map.
 
-CREATE FUNCTION _timeflake_map_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.map_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  map CONSTANT text := @extschema@._timeflake_map(job);
+  map CONSTANT text := _timeflake.map(job);
 BEGIN
   IF job.existing_map IS NULL AND job.undo THEN
     RETURN QUERY
@@ -16,23 +16,23 @@ BEGIN
            format('permission denied to create the map in schema %I', job.map_schema),
            'Name a table in another schema with map_table.'
     WHERE NOT has_schema_privilege(job.map_schema::text, 'CREATE');
-  ELSIF NOT @extschema@._timeflake_may_use_map(job) THEN
+  ELSIF NOT _timeflake.may_use_map(job) THEN
     RETURN QUERY
     SELECT 'duplicate_table', map,
            format('%s already exists and is not this key''s map', job.existing_map),
            format('Choose another name with map_table. If it is the map, run '
                   'COMMENT ON TABLE %s IS %L.', job.existing_map, job.map_marker);
-  ELSIF job.existing_map NOT IN (SELECT @extschema@._timeflake_trusted_maps(job)) THEN
+  ELSIF job.existing_map NOT IN (SELECT _timeflake.trusted_maps(job)) THEN
     RETURN QUERY
     SELECT 'duplicate_table', map,
            format('%s is not a map that an owner of the keys has made', job.existing_map),
            'Choose another name with map_table. If it is the map, give it to that owner.';
   ELSE
-    RETURN QUERY SELECT * FROM @extschema@._timeflake_ownership_blockers(ARRAY[job.existing_map::oid]);
+    RETURN QUERY SELECT * FROM _timeflake.ownership_blockers(ARRAY[job.existing_map::oid]);
   END IF;
 END $$;
 
-CREATE FUNCTION _timeflake_borrowing_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.borrowing_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -42,11 +42,11 @@ BEGIN
                 job.existing_map),
          'Add the column borrowed_for text[] to it, first on the subscribers and then here.'
   WHERE job.is_borrowing
-    AND NOT @extschema@._timeflake_has_borrowed(job.existing_map)
+    AND NOT _timeflake.has_borrowed(job.existing_map)
     AND EXISTS (SELECT FROM pg_publication_rel r WHERE r.prrelid = job.existing_map);
 END $$;
 
-CREATE FUNCTION _timeflake_map_warnings(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.map_warnings(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -55,7 +55,7 @@ BEGIN
          format('Other roles can read ids in the map %s that they cannot read in their tables',
                 job.existing_map),
          format('The rekey will run: %s;', array_to_string(guards, '; '))
-  FROM @extschema@._timeflake_map_guards(job) AS guards
+  FROM _timeflake.map_guards(job) AS guards
   WHERE job.existing_map IS NOT NULL AND NOT job.undo AND guards IS NOT NULL;
 
   RETURN QUERY
@@ -64,7 +64,7 @@ BEGIN
          format('Maps that you may not read: %s', count(*)),
          'An id that one of them gave out could change again. '
          'Run this as their owner, or get SELECT on them.'
-  FROM @extschema@._timeflake_trusted_maps(job) AS map
+  FROM _timeflake.trusted_maps(job) AS map
   WHERE map IS DISTINCT FROM job.existing_map
     AND map <> ALL (job.other_maps)
     AND map NOT IN (SELECT s.relation FROM unnest(job.skipped) AS s)

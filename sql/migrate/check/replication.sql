@@ -2,21 +2,21 @@
 
 -- PostgreSQL refuses an UPDATE that a subscriber could not match with its row. The catalogs are
 -- read as JSON, since older versions lack these columns.
-CREATE FUNCTION _timeflake_publication_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.publication_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   WITH published AS (
     SELECT p.publication, p.table_id, p.published_as,
            -- NULL stands for REPLICA IDENTITY FULL, which the rekey sets where there is none.
-           @extschema@._timeflake_identity(p.table_id) AS identity,
+           _timeflake.identity(p.table_id) AS identity,
            (SELECT array_agg(a.attname)
             FROM pg_attribute a
             WHERE a.attrelid = p.published_as
               AND to_jsonb(r) -> 'prattrs' @> to_jsonb(a.attnum)) AS listed,
-           @extschema@._timeflake_columns_in(p.published_as, to_jsonb(r) ->> 'prqual') AS filtered,
+           _timeflake.columns_in(p.published_as, to_jsonb(r) ->> 'prqual') AS filtered,
            to_jsonb(pub) ->> 'pubgencols' AS generated_mode
-    FROM @extschema@._timeflake_published(job.tables) AS p
+    FROM _timeflake.published(job.tables) AS p
     JOIN pg_publication pub ON pub.oid = p.publication_id
     JOIN pg_class c ON c.oid = p.table_id AND c.relkind = 'r'
     LEFT JOIN pg_publication_rel r ON (r.prpubid, r.prrelid) = (pub.oid, p.published_as)
@@ -45,7 +45,7 @@ BEGIN
   WHERE reason IS NOT NULL;
 END $$;
 
-CREATE FUNCTION _timeflake_has_equality(type_id regtype) RETURNS boolean
+CREATE FUNCTION _timeflake.has_equality(type_id regtype) RETURNS boolean
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   EXECUTE format('SELECT DISTINCT NULL::%s WHERE false', type_id);
@@ -55,19 +55,19 @@ EXCEPTION WHEN undefined_function THEN
 END $$;
 
 -- What would stop a subscriber, or leave it with other rows.
-CREATE FUNCTION _timeflake_subscriber_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.subscriber_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  written CONSTANT oid[] := @extschema@._timeflake_written_tables(job);
+  written CONSTANT oid[] := _timeflake.written_tables(job);
 BEGIN
   RETURN QUERY
   WITH published AS MATERIALIZED (
     SELECT p.table_id::regclass AS relation, p.publication, pub.pubupdate,
            r.moves_within IS NOT NULL AND NOT (pub.pubinsert AND pub.pubdelete) AS drops_moves
-    FROM @extschema@._timeflake_published(written) AS p
+    FROM _timeflake.published(written) AS p
     JOIN pg_publication pub ON pub.oid = p.publication_id
     JOIN pg_class c ON c.oid = p.table_id AND c.relkind = 'r'
-    JOIN @extschema@._timeflake_ranges(job) AS r ON r.relation = p.table_id
+    JOIN _timeflake.ranges(job) AS r ON r.relation = p.table_id
   )
   SELECT 'object_not_in_prerequisite_state',
          format('%s in %I', relation, publication),
@@ -88,14 +88,14 @@ BEGIN
          format('a subscriber cannot find the rows of %s: it has no key, and the type %s of its '
                 'column %I has no equality', c.relation, c.base_type, c.column_name),
          'Give the table a primary key, here and on the subscribers.'
-  FROM @extschema@._timeflake_columns(ARRAY(
+  FROM _timeflake.columns(ARRAY(
          SELECT p.table_id
-         FROM @extschema@._timeflake_published(written) AS p
+         FROM _timeflake.published(written) AS p
          JOIN pg_class t ON t.oid = p.table_id AND t.relkind = 'r'
-         WHERE @extschema@._timeflake_identity(p.table_id) IS NULL
+         WHERE _timeflake.identity(p.table_id) IS NULL
            -- Under REPLICA IDENTITY FULL, a subscriber uses its own primary key.
            AND NOT EXISTS (SELECT FROM pg_index i WHERE i.indrelid = t.oid AND i.indisprimary))) AS c
-  WHERE c.generated = '' AND NOT @extschema@._timeflake_has_equality(c.base_type);
+  WHERE c.generated = '' AND NOT _timeflake.has_equality(c.base_type);
 
   RETURN QUERY
   SELECT DISTINCT 'object_not_in_prerequisite_state',
@@ -108,14 +108,14 @@ BEGIN
      OR s.srrelid IN (SELECT pg_partition_ancestors(unnest(written))::oid);
 END $$;
 
-CREATE FUNCTION _timeflake_publication_warnings(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.publication_warnings(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT NULL::text,
-         @extschema@._timeflake_map(job),
+         _timeflake.map(job),
          format('The map %s joins a publication, but the rekey sends none of its rows',
-                @extschema@._timeflake_map(job)),
+                _timeflake.map(job)),
          'Before a subscriber refreshes that publication, create the map''s table there.'
-  WHERE @extschema@._timeflake_is_swept(job);
+  WHERE _timeflake.is_swept(job);
 END $$;

@@ -1,6 +1,6 @@
 -- What stops a rekey, and shows only in the rows as they are.
 
-CREATE FUNCTION _timeflake_time_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.time_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   IF NOT EXISTS (SELECT FROM unnest(job.sightings) AS s WHERE s.may_lack_times) THEN
@@ -9,8 +9,8 @@ BEGIN
   RETURN QUERY
   WITH faulty AS (
     SELECT d.key_number, d.created_at IS NULL AS is_null, count(*) AS ids
-    FROM @extschema@._timeflake_dated_ids(job) AS d
-    WHERE @extschema@._timeflake_is_out_of_range(d.created_at) IS NOT FALSE
+    FROM _timeflake.dated_ids(job) AS d
+    WHERE _timeflake.is_out_of_range(d.created_at) IS NOT FALSE
     GROUP BY 1, 2
   )
   SELECT CASE WHEN is_null THEN 'null_value_not_allowed' ELSE 'datetime_field_overflow' END,
@@ -29,21 +29,21 @@ BEGIN
   ORDER BY k.ordinality;
 END $$;
 
-CREATE FUNCTION _timeflake_repeat_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.repeat_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   job.keys := ARRAY(SELECT k FROM unnest(job.keys) AS k
-                    WHERE NOT job.undo AND NOT @extschema@._timeflake_is_unique(k));
+                    WHERE NOT job.undo AND NOT _timeflake.is_unique(k));
   RETURN QUERY
   SELECT DISTINCT ON (k.ordinality)
          'unique_violation',
-         @extschema@._timeflake_label(k.relation, k.column_name),
+         _timeflake.label(k.relation, k.column_name),
          format('%s.%I is not unique alone: %s occurs more than once',
                 k.relation, k.column_name, repeated.id),
          'One old id can have only one new id. Give those rows different ids first, '
          'or make the column a holder if its ids come from elsewhere.'
   FROM (SELECT r.key_number, r.id
-        FROM @extschema@._timeflake_old_rows(job) AS r
+        FROM _timeflake.old_rows(job) AS r
         GROUP BY 1, 2
         HAVING count(*) > 1) AS repeated
   JOIN unnest(job.keys) WITH ORDINALITY AS k ON k.ordinality = repeated.key_number;
@@ -51,10 +51,10 @@ END $$;
 
 -- Rows get past a foreign key while its triggers are off. Then it cannot be added again.
 -- And any foreign key, even one that is NOT VALID, checks a row that changes partition.
-CREATE FUNCTION _timeflake_orphan_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.orphan_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  foreign_keys CONSTANT oid[] := @extschema@._timeflake_foreign_keys(job.changing);
+  foreign_keys CONSTANT oid[] := _timeflake.foreign_keys(job.changing);
   key record;
   query text;
   orphans bigint;
@@ -63,7 +63,7 @@ BEGIN
     SELECT c.conname, r.relation, source.oid::regclass AS source, source.relkind AS source_kind,
            target.oid::regclass AS target, target.relkind AS target_kind, pairs.*
     FROM pg_constraint c
-    JOIN @extschema@._timeflake_ranges(job) AS r ON r.relation = c.conrelid
+    JOIN _timeflake.ranges(job) AS r ON r.relation = c.conrelid
     -- Any row that may move into the partition must pass.
     JOIN pg_class source ON source.oid = coalesce(r.moves_within, r.relation)
     JOIN pg_class target ON target.oid = c.confrelid
@@ -82,8 +82,8 @@ BEGIN
       AND to_jsonb(c) ->> 'conenforced' IS DISTINCT FROM 'false'
       AND CASE WHEN c.oid = ANY (foreign_keys) THEN c.convalidated
                ELSE r.moves_within IS NOT NULL END
-      AND @extschema@._timeflake_obstacle(source.oid, job.owners) IS NULL
-      AND @extschema@._timeflake_obstacle(target.oid, job.owners) IS NULL
+      AND _timeflake.obstacle(source.oid, job.owners) IS NULL
+      AND _timeflake.obstacle(target.oid, job.owners) IS NULL
   LOOP
     query := format(
       'SELECT pg_catalog.count(*) FROM %s%s t WHERE %s AND NOT EXISTS (SELECT 1 FROM %s%s k WHERE %s)',
@@ -111,7 +111,7 @@ BEGIN
 END $$;
 
 -- PostgreSQL checks such a constraint row by row, when some rows have their new ids and some their old.
-CREATE FUNCTION _timeflake_exclusion_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.exclusion_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -119,11 +119,11 @@ BEGIN
          format('%I on %s', c.conname, w.relation),
          format('exclusion constraint %I on %s compares ids by more than equality', c.conname, w.relation),
          'Drop it first, in the same transaction, and add it again after the rekey.'
-  FROM @extschema@._timeflake_derived(job.written) AS w
+  FROM _timeflake.derived(job.written) AS w
   JOIN pg_constraint c ON c.conrelid = w.relation AND c.contype = 'x'
   JOIN pg_index i ON i.indexrelid = c.conindid
   JOIN pg_attribute a ON (a.attrelid, a.attname) = (w.relation, w.column_name)
-  WHERE w.column_name = ANY (@extschema@._timeflake_columns_in(c.conrelid, i.indexprs::text))
+  WHERE w.column_name = ANY (_timeflake.columns_in(c.conrelid, i.indexprs::text))
      OR EXISTS (SELECT FROM unnest(c.conkey, c.conexclop) AS part (number, operator_id)
                 JOIN pg_operator o ON o.oid = part.operator_id
                 WHERE part.number = a.attnum AND o.oprname <> '=');

@@ -1,11 +1,11 @@
 -- The rules that a changed row must keep, which trial.sql tries.
 
-CREATE FUNCTION _timeflake_check_rules(job _timeflake_job) RETURNS SETOF _timeflake_rule
+CREATE FUNCTION _timeflake.check_rules(job _timeflake.job) RETURNS SETOF _timeflake.rule
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   set_aside CONSTANT oid[] := ARRAY(
     SELECT tree.constraint_id
-    FROM @extschema@._timeflake_with_copies(@extschema@._timeflake_unvalidated_checks(job)) AS tree
+    FROM _timeflake.with_copies(_timeflake.unvalidated_checks(job)) AS tree
     JOIN pg_constraint c ON c.oid = tree.constraint_id
     WHERE tree.depth = 0 OR NOT c.conislocal AND c.coninhcount = 1);
 BEGIN
@@ -21,7 +21,7 @@ BEGIN
          NULL::text,
          c.oid = ANY (set_aside),
          c.oid <> ALL (set_aside)
-           AND (NOT c.convalidated OR @extschema@._timeflake_may_drift(c.conbin::text)),
+           AND (NOT c.convalidated OR _timeflake.may_drift(c.conbin::text)),
          NULL::text
   FROM pg_constraint c
   WHERE c.conrelid = ANY (job.tables)
@@ -33,15 +33,15 @@ END $$;
 
 -- A new id is as unique as its old one. What is computed from it may not be, and a mixed column
 -- may have both.
-CREATE FUNCTION _timeflake_unique_rules(job _timeflake_job, mixed _timeflake_column[])
-  RETURNS SETOF _timeflake_rule
+CREATE FUNCTION _timeflake.unique_rules(job _timeflake.job, mixed _timeflake.column[])
+  RETURNS SETOF _timeflake.rule
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT i.indrelid::regclass,
          format('unique index %I', index.relname),
          index.relispartition,
-         plain.names || @extschema@._timeflake_columns_in(i.indrelid, concat(i.indexprs, i.indpred)),
+         plain.names || _timeflake.columns_in(i.indrelid, concat(i.indexprs, i.indpred)),
          concat_ws(' AND ',
                    coalesce(pg_get_expr(i.indpred, i.indrelid), 'true'),
                    CASE WHEN to_jsonb(i) ->> 'indnullsnotdistinct' IS DISTINCT FROM 'true'
@@ -50,13 +50,13 @@ BEGIN
          false,
          false,
          NULL::text
-  FROM @extschema@._timeflake_ranges(job) AS r
+  FROM _timeflake.ranges(job) AS r
   JOIN pg_index i ON i.indrelid = r.relation AND i.indisunique
   JOIN pg_class index ON index.oid = i.indexrelid
   CROSS JOIN LATERAL (
     SELECT array_agg(a.attname) AS names,
            bool_or(a.attgenerated <> ''
-                   OR (r.relation, a.attname)::@extschema@._timeflake_column = ANY (mixed))
+                   OR (r.relation, a.attname)::_timeflake.column = ANY (mixed))
              AS may_collide
     FROM pg_attribute a
     WHERE a.attrelid = i.indrelid AND a.attnum = ANY (i.indkey)) AS plain
@@ -70,8 +70,8 @@ BEGIN
 END $$;
 
 -- Computing a value tries its domain, its generating expression, or the keys of its JSON objects.
-CREATE FUNCTION _timeflake_column_rules(job _timeflake_job, mixed _timeflake_column[])
-  RETURNS SETOF _timeflake_rule
+CREATE FUNCTION _timeflake.column_rules(job _timeflake.job, mixed _timeflake.column[])
+  RETURNS SETOF _timeflake.rule
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -85,19 +85,19 @@ BEGIN
          false,
          false,
          NULL::text
-  FROM @extschema@._timeflake_ranges(job) AS r
+  FROM _timeflake.ranges(job) AS r
   JOIN pg_attribute a ON a.attrelid = r.relation AND a.attnum > 0
   JOIN pg_type t ON t.oid = a.atttypid
   LEFT JOIN pg_attribute above ON (above.attrelid, above.attname) = (r.moves_within, a.attname)
   WHERE a.attgenerated <> ''
      OR a.attnotnull AND NOT above.attnotnull
-     OR (r.relation, a.attname)::@extschema@._timeflake_column = ANY (mixed)
-        AND @extschema@._timeflake_column_class(r.relation, a.attname) IN ('jsonb', 'jsonb[]')
-     OR t.typtype = 'd' AND (t.typbasetype <> @extschema@._timeflake_base_type(t.oid)
+     OR (r.relation, a.attname)::_timeflake.column = ANY (mixed)
+        AND _timeflake.column_class(r.relation, a.attname) IN ('jsonb', 'jsonb[]')
+     OR t.typtype = 'd' AND (t.typbasetype <> _timeflake.base_type(t.oid)
                              OR t.oid IN (SELECT c.contypid FROM pg_constraint c));
 END $$;
 
-CREATE FUNCTION _timeflake_partition_rules(job _timeflake_job) RETURNS SETOF _timeflake_rule
+CREATE FUNCTION _timeflake.partition_rules(job _timeflake.job) RETURNS SETOF _timeflake.rule
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -105,22 +105,22 @@ BEGIN
          'the partition bounds',
          false,
          ARRAY(SELECT DISTINCT k.column_name
-               FROM @extschema@._timeflake_partition_keys() AS k
-               WHERE k.relation = ANY (@extschema@._timeflake_family(r.moves_within::oid))),
+               FROM _timeflake.partition_keys() AS k
+               WHERE k.relation = ANY (_timeflake.family(r.moves_within::oid))),
          format('(%s) IS TRUE',
                 string_agg(coalesce(pg_get_partition_constraintdef(c.oid), 'true'), ' OR ')),
          NULL::text,
          false,
          false,
          NULL::text
-  FROM @extschema@._timeflake_ranges(job) AS r
+  FROM _timeflake.ranges(job) AS r
   JOIN pg_class c ON c.oid = r.relation AND c.relkind = 'r'
   WHERE r.moves_within IS NOT NULL
   GROUP BY r.moves_within;
 END $$;
 
 -- A subscriber loses a row that leaves a row filter, and gets a second one that enters it.
-CREATE FUNCTION _timeflake_filter_rules(job _timeflake_job) RETURNS SETOF _timeflake_rule
+CREATE FUNCTION _timeflake.filter_rules(job _timeflake.job) RETURNS SETOF _timeflake.rule
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -134,16 +134,16 @@ BEGIN
          false,
          'Its subscribers would lose or gain rows. '
          'During the run, a row filter must pass both ids of a row, or neither.'
-  FROM @extschema@._timeflake_row_filters(job.tables) AS f, unnest('{IS TRUE,IS NOT TRUE}'::text[]) AS side;
+  FROM _timeflake.row_filters(job.tables) AS f, unnest('{IS TRUE,IS NOT TRUE}'::text[]) AS side;
 END $$;
 
-CREATE FUNCTION _timeflake_rules(job _timeflake_job, mixed _timeflake_column[])
-  RETURNS SETOF _timeflake_rule
+CREATE FUNCTION _timeflake.rules(job _timeflake.job, mixed _timeflake.column[])
+  RETURNS SETOF _timeflake.rule
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN QUERY SELECT * FROM @extschema@._timeflake_check_rules(job);
-  RETURN QUERY SELECT * FROM @extschema@._timeflake_unique_rules(job, mixed);
-  RETURN QUERY SELECT * FROM @extschema@._timeflake_column_rules(job, mixed);
-  RETURN QUERY SELECT * FROM @extschema@._timeflake_partition_rules(job);
-  RETURN QUERY SELECT * FROM @extschema@._timeflake_filter_rules(job);
+  RETURN QUERY SELECT * FROM _timeflake.check_rules(job);
+  RETURN QUERY SELECT * FROM _timeflake.unique_rules(job, mixed);
+  RETURN QUERY SELECT * FROM _timeflake.column_rules(job, mixed);
+  RETURN QUERY SELECT * FROM _timeflake.partition_rules(job);
+  RETURN QUERY SELECT * FROM _timeflake.filter_rules(job);
 END $$;

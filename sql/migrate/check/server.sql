@@ -1,6 +1,6 @@
 -- What stops a rekey for reasons outside its tables: the transaction and the lock table.
 
-CREATE FUNCTION _timeflake_transaction_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.transaction_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
 DECLARE
   written regclass;
@@ -41,10 +41,10 @@ END $$;
 
 -- Each table, index and TOAST table that is written takes a lock, and so does each constraint and
 -- trigger that is dropped, and each index that may be built anew.
-CREATE FUNCTION _timeflake_lock_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.lock_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  foreign_keys CONSTANT oid[] := @extschema@._timeflake_foreign_keys(job.changing);
+  foreign_keys CONSTANT oid[] := _timeflake.foreign_keys(job.changing);
   needed CONSTANT bigint :=
     cardinality(job.tables)
     + (SELECT count(*) FROM pg_index i WHERE i.indrelid = ANY (job.tables))

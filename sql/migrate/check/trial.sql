@@ -2,7 +2,7 @@
 
 -- A query for a table's rows as they would be, from the queries start and pairs around it.
 -- Only the mapped columns take their new values.
-CREATE FUNCTION _timeflake_trial_rows(relation regclass, mapped name[], versions integer,
+CREATE FUNCTION _timeflake.trial_rows(relation regclass, mapped name[], versions integer,
                                       only_changed boolean)
   RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -12,62 +12,62 @@ BEGIN
                   string_agg(computed, ', '), string_agg(stored, ', '), string_agg(lookup, ' '),
                   CASE WHEN only_changed THEN string_agg(is_changed, ' OR ') ELSE 'true' END)
     FROM (
-      SELECT @extschema@._timeflake_computed(relation, a.attname) AS computed,
+      SELECT _timeflake.computed(relation, a.attname) AS computed,
              CASE WHEN NOT is_mapped THEN format('t.%I', a.attname)
                   ELSE format('(%s)::%s AS %I',
-                              @extschema@._timeflake_looked_up_value(
+                              _timeflake.looked_up_value(
                                 a.attname, base_type, alias || '.old_id', alias || '.new_id'),
                               format_type(a.atttypid, a.atttypmod), a.attname)
              END AS stored,
              CASE WHEN is_mapped
-                  THEN @extschema@._timeflake_lookup('start'::text, a.attname,
-                                                     @extschema@._timeflake_type_class(base_type),
-                                                     'pairs'::text, versions, alias)
+                  THEN _timeflake.lookup('start'::text, a.attname,
+                                         _timeflake.type_class(base_type),
+                                         'pairs'::text, versions, alias)
              END AS lookup,
              CASE WHEN is_mapped THEN alias || '.new_id IS NOT NULL' END AS is_changed
       FROM pg_attribute a
       CROSS JOIN concat('m', a.attnum) AS alias
-      CROSS JOIN @extschema@._timeflake_base_type(a.atttypid) AS base_type
+      CROSS JOIN _timeflake.base_type(a.atttypid) AS base_type
       CROSS JOIN LATERAL (SELECT a.attname = ANY (mapped)) AS own (is_mapped)
       WHERE a.attrelid = relation AND a.attnum > 0 AND NOT a.attisdropped
     ) AS phrases);
 END $$;
 
-CREATE FUNCTION _timeflake_breach_hint() RETURNS text
+CREATE FUNCTION _timeflake.breach_hint() RETURNS text
   IMMUTABLE PARALLEL SAFE
   RETURN 'New ids have other values and another order. '
          'Drop the constraint or add the partition, rekey, then mend those rows.'::text;
 
 -- The changing columns in which two values could become one: those that have new ids already, and
 -- strings, where mixed case becomes lower case.
-CREATE FUNCTION _timeflake_mixed_columns(job _timeflake_job) RETURNS _timeflake_column[]
+CREATE FUNCTION _timeflake.mixed_columns(job _timeflake.job) RETURNS _timeflake.column[]
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  places CONSTANT @extschema@._timeflake_place[] := @extschema@._timeflake_written_places(job);
+  places CONSTANT _timeflake.place[] := _timeflake.written_places(job);
 BEGIN
-  RETURN @extschema@._timeflake_followers(ARRAY(
-    SELECT (p.relation, p.column_name)::@extschema@._timeflake_column
+  RETURN _timeflake.followers(ARRAY(
+    SELECT (p.relation, p.column_name)::_timeflake.column
     FROM unnest(places) WITH ORDINALITY AS p
     WHERE p.type_class = 'string'
        OR p.ordinality IN (SELECT DISTINCT h.place_number
-                           FROM @extschema@._timeflake_held_ids(job, places,
-                             @extschema@._timeflake_all_versions()) AS h
-                           JOIN @extschema@._timeflake_all_pairs(job) AS pair ON pair.new_id = h.id)));
+                           FROM _timeflake.held_ids(job, places,
+                             _timeflake.all_versions()) AS h
+                           JOIN _timeflake.all_pairs(job) AS pair ON pair.new_id = h.id)));
 END $$;
 
 -- For each rule that could break, a query that gives its blocker if it does.
-CREATE FUNCTION _timeflake_trials(job _timeflake_job, only_set_aside boolean) RETURNS SETOF text
+CREATE FUNCTION _timeflake.trials(job _timeflake.job, only_set_aside boolean) RETURNS SETOF text
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
   SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3 AS $$
 DECLARE
-  mixed @extschema@._timeflake_column[] := '{}'::@extschema@._timeflake_column[];
+  mixed _timeflake.column[] := '{}'::_timeflake.column[];
   rule record;
   mapped name[];
   trial_rows text;
   breaches text;
 BEGIN
   IF NOT only_set_aside THEN
-    mixed := @extschema@._timeflake_mixed_columns(job);
+    mixed := _timeflake.mixed_columns(job);
   END IF;
   FOR rule IN
     SELECT rules.*,
@@ -75,8 +75,8 @@ BEGIN
            r.moves_within IS NULL AS stays,
            r.moves_within <> r.relation AS takes_in_rows,
            changing.names
-    FROM @extschema@._timeflake_rules(job, mixed) AS rules
-    JOIN @extschema@._timeflake_ranges(job) AS r ON r.relation = rules.relation
+    FROM _timeflake.rules(job, mixed) AS rules
+    JOIN _timeflake.ranges(job) AS r ON r.relation = rules.relation
     JOIN pg_class c ON c.oid = r.relation
     JOIN (SELECT each_one.relation, array_agg(each_one.column_name) AS names
           FROM unnest(job.changing) AS each_one
@@ -89,12 +89,12 @@ BEGIN
   LOOP
     mapped := ARRAY(SELECT unnest(rule.names)
                     INTERSECT
-                    SELECT unnest(@extschema@._timeflake_inputs(rule.source, rule.columns)));
+                    SELECT unnest(_timeflake.inputs(rule.source, rule.columns)));
     -- Such a rule is tested on any row that is written, whichever column changes.
     IF rule.may_drift OR rule.takes_in_rows THEN
       mapped := rule.names;
     END IF;
-    CONTINUE WHEN cardinality(mapped) = 0 OR NOT @extschema@._timeflake_is_readable(rule.source::oid);
+    CONTINUE WHEN cardinality(mapped) = 0 OR NOT _timeflake.is_readable(rule.source::oid);
 
     -- OFFSET keeps the planner from copying the condition for each partition.
     trial_rows := format(
@@ -102,7 +102,7 @@ BEGIN
       '(SELECT *, tableoid, ctid FROM %s%s WHERE (%s) IS NOT FALSE) %s OFFSET 0) t WHERE %s',
       CASE WHEN rule.stays THEN 'ONLY ' END, rule.source,
       CASE WHEN rule.is_set_aside THEN rule.condition ELSE 'true' END,
-      @extschema@._timeflake_trial_rows(rule.source, mapped, job.versions, rule.unique_key IS NULL),
+      _timeflake.trial_rows(rule.source, mapped, job.versions, rule.unique_key IS NULL),
       coalesce(CASE WHEN rule.takes_in_rows THEN pg_get_partition_constraintdef(rule.relation) END,
                'true'));
     breaches := CASE WHEN rule.unique_key IS NULL
@@ -117,26 +117,26 @@ BEGIN
       CASE WHEN rule.unique_key IS NULL THEN 'check_violation' ELSE 'unique_violation' END,
       format('%s of %s', rule.name, rule.relation),
       format('the new keys break %s of %s. Cases: ', rule.name, rule.relation),
-      coalesce(rule.way_out, @extschema@._timeflake_breach_hint()),
+      coalesce(rule.way_out, _timeflake.breach_hint()),
       breaches);
   END LOOP;
 END $$;
 
 -- The run itself enforces every rule but those that it sets aside.
-CREATE FUNCTION _timeflake_trial_blockers(job _timeflake_job, only_set_aside boolean)
-  RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.trial_blockers(job _timeflake.job, only_set_aside boolean)
+  RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET array_nulls = on AS $$
 DECLARE
   -- Each query works the pairs out again, but its memory grows with its trials.
   trials_in_a_query CONSTANT integer := 100;
-  reading_path CONSTANT text := @extschema@._timeflake_reading_path(job);
+  reading_path CONSTANT text := _timeflake.reading_path(job);
   query text;
   hint text;
 BEGIN
   FOR query IN
-    SELECT format('WITH pairs AS MATERIALIZED (SELECT * FROM %I._timeflake_all_pairs($1)) %s',
-                  @extschema@._timeflake_schema(), string_agg(trial, ' UNION ALL '))
-    FROM @extschema@._timeflake_trials(job, only_set_aside) WITH ORDINALITY AS trials (trial, number)
+    SELECT format('WITH pairs AS MATERIALIZED (SELECT * FROM _timeflake.all_pairs($1)) %s',
+                  string_agg(trial, ' UNION ALL '))
+    FROM _timeflake.trials(job, only_set_aside) WITH ORDINALITY AS trials (trial, number)
     GROUP BY number / trials_in_a_query
   LOOP
     BEGIN
@@ -150,7 +150,7 @@ BEGIN
         GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
         RETURN QUERY
         SELECT SQLSTATE, SQLERRM, 'trying the new keys raised an error: ' || SQLERRM,
-               coalesce(nullif(hint, ''), @extschema@._timeflake_breach_hint());
+               coalesce(nullif(hint, ''), _timeflake.breach_hint());
     END;
   END LOOP;
 END $$;

@@ -1,22 +1,22 @@
 -- Whoever can write a sheet or a map decides which ids a rekey writes, and where.
 
-CREATE FUNCTION _timeflake_trust_blockers(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.trust_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   caller CONSTANT oid := quote_ident(current_user)::regrole::oid;
-  key_owners CONSTANT oid[] := @extschema@._timeflake_owners(
+  key_owners CONSTANT oid[] := _timeflake.owners(
     ARRAY(SELECT k.relation::oid FROM unnest(job.keys) AS k));
   -- A sheet may be a view.
   sheets CONSTANT oid[] := ARRAY(
     WITH RECURSIVE sources (source) AS (
       SELECT job.sheet::oid
       UNION
-      SELECT @extschema@._timeflake_read_by(source) FROM sources
+      SELECT _timeflake.read_by(source) FROM sources
     )
     SELECT c.oid FROM sources JOIN pg_class c ON c.oid = source
     WHERE c.relpersistence <> 't' AND c.relnamespace <> 'pg_catalog'::regnamespace);
   maps CONSTANT oid[] := ARRAY(
-    SELECT map::oid FROM @extschema@._timeflake_trusted_maps(job) AS map
+    SELECT map::oid FROM _timeflake.trusted_maps(job) AS map
     WHERE map = job.existing_map OR map = ANY (job.other_maps) AND NOT job.undo);
 BEGIN
   RETURN QUERY

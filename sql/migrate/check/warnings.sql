@@ -1,34 +1,34 @@
 -- What a rekey means for the application, which it cannot see.
 
 -- A run does not say this: it would take another pass over the keys, under the locks.
-CREATE FUNCTION _timeflake_application_warnings(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.application_warnings(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  without_default CONSTANT @extschema@._timeflake_column[] := ARRAY(
-    SELECT k FROM unnest(@extschema@._timeflake_key_columns(job)) AS k
-    WHERE NOT job.undo AND @extschema@._timeflake_default(k.relation, k.column_name) IS NULL);
+  without_default CONSTANT _timeflake.column[] := ARRAY(
+    SELECT k FROM unnest(_timeflake.key_columns(job)) AS k
+    WHERE NOT job.undo AND _timeflake.default(k.relation, k.column_name) IS NULL);
 BEGIN
   RETURN QUERY
   SELECT NULL::text,
-         @extschema@._timeflake_label(k.relation, k.column_name),
+         _timeflake.label(k.relation, k.column_name),
          format('Key %s.%I has no default, so the application makes its ids', k.relation, k.column_name),
-         @extschema@._timeflake_application_note()
+         _timeflake.application_note()
   FROM unnest(without_default) AS k
-  WHERE (k.relation, k.column_name) NOT IN (SELECT * FROM @extschema@._timeflake_takers(job, without_default));
+  WHERE (k.relation, k.column_name) NOT IN (SELECT * FROM _timeflake.takers(job, without_default));
 
   RETURN QUERY
   SELECT NULL::text,
-         @extschema@._timeflake_label(k.relation, k.column_name),
+         _timeflake.label(k.relation, k.column_name),
          format('Key %s.%I has name-based (version 3 or 5) UUIDs', k.relation, k.column_name),
          'Code that computes them from a name will no longer find their rows.'
   FROM unnest(job.keys) AS k
-  WHERE NOT job.undo AND @extschema@._timeflake_is_name_based(job, k, NULL::integer);
+  WHERE NOT job.undo AND _timeflake.is_name_based(job, k, NULL::integer);
 END $$;
 
-CREATE FUNCTION _timeflake_key_warnings(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.key_warnings(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  rekeyed CONSTANT @extschema@._timeflake_key[] := ARRAY(
+  rekeyed CONSTANT _timeflake.key[] := ARRAY(
     SELECT k FROM unnest(job.keys) AS k
     WHERE NOT job.undo AND (k.relation, k.column_name) IN (SELECT * FROM unnest(job.written)));
 BEGIN
@@ -37,44 +37,44 @@ BEGIN
          k.relation::text,
          format('The rows of %s will take fallback_time, although it has %s', k.relation, unused),
          'If such a column says when a row was made, name it as time_column.'
-  FROM unnest(rekeyed) AS k, @extschema@._timeflake_unused_times(k.relation) AS unused
+  FROM unnest(rekeyed) AS k, _timeflake.unused_times(k.relation) AS unused
   WHERE k.time_column IS NULL AND job.fallback_time IS NOT NULL AND unused IS NOT NULL;
 
   RETURN QUERY
   SELECT NULL::text,
-         @extschema@._timeflake_label(k.relation, k.column_name),
+         _timeflake.label(k.relation, k.column_name),
          format('The name of key %s.%I says that it is a secret', k.relation, k.column_name),
          'A new id has fewer random bits, and those of old rows can be worked out from the old ids.'
   FROM unnest(rekeyed) AS k
-  WHERE @extschema@._timeflake_is_secret(k.column_name);
+  WHERE _timeflake.is_secret(k.column_name);
 
   RETURN QUERY
   SELECT NULL::text,
-         @extschema@._timeflake_label(k.relation, k.column_name),
+         _timeflake.label(k.relation, k.column_name),
          format('The default of %s.%I makes valid UUIDv7s, but most new ids of its old rows '
                 'will not be valid UUIDs', k.relation, k.column_name),
          'Leave out uuidv7 => false to keep them valid.'
   FROM unnest(rekeyed) AS k
-  WHERE NOT job.uuidv7 AND @extschema@._timeflake_default_kind(k.relation, k.column_name) = 'uuidv7';
+  WHERE NOT job.uuidv7 AND _timeflake.default_kind(k.relation, k.column_name) = 'uuidv7';
 
   RETURN QUERY
   SELECT NULL::text,
-         @extschema@._timeflake_label(d.relation, d.column_name),
+         _timeflake.label(d.relation, d.column_name),
          format('The default %s of %s.%I will be replaced by %s',
-                @extschema@._timeflake_default(d.relation, d.column_name),
+                _timeflake.default(d.relation, d.column_name),
                 d.relation, d.column_name, d.new_default),
          'If it makes time-ordered ids, you can set it again afterwards.'
-  FROM @extschema@._timeflake_replaced_defaults(job) AS d
+  FROM _timeflake.replaced_defaults(job) AS d
   WHERE d.old_kind = 'unknown';
 END $$;
 
-CREATE FUNCTION _timeflake_generated_warnings(job _timeflake_job) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.generated_warnings(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT NULL::text,
-         @extschema@._timeflake_label(g.relation, g.column_name),
+         _timeflake.label(g.relation, g.column_name),
          format('Generated column %s.%I is built from a column that changes', g.relation, g.column_name),
          'Its values may change, and copies of them elsewhere will not.'
-  FROM @extschema@._timeflake_generated_from(job.written) AS g;
+  FROM _timeflake.generated_from(job.written) AS g;
 END $$;

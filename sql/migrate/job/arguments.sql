@@ -1,12 +1,12 @@
 -- Turns the caller's arguments into a job. A malformed argument raises an error.
 
 -- A job with the arguments that every rekey takes. The map's schema and name stay NULL unless given.
-CREATE FUNCTION _timeflake_new_job(fallback_time timestamptz, time_zone text, map_table text,
+CREATE FUNCTION _timeflake.new_job(fallback_time timestamptz, time_zone text, map_table text,
                                    lock_wait interval, search_path text)
-  RETURNS _timeflake_job
+  RETURNS _timeflake.job
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  job @extschema@._timeflake_job;
+  job _timeflake.job;
   parts CONSTANT text[] := parse_ident(map_table);
 BEGIN
   IF cardinality(parts) > 2 THEN
@@ -21,19 +21,19 @@ BEGIN
   job.map_schema := parts[cardinality(parts) - 1]::name;
   job.map_name := parts[cardinality(parts)]::name;
   job.fallback_time := fallback_time;
-  job.time_zone := @extschema@._timeflake_time_zone(time_zone);
+  job.time_zone := _timeflake.time_zone(time_zone);
   job.lock_wait := lock_wait;
   job.search_path := search_path;
   job.uuidv7 := true;
   job.undo := false;
 
   -- These refuse a schema that does not exist, and a wait out of range.
-  PERFORM quote_ident(job.map_schema)::regnamespace, @extschema@._timeflake_timeout_ms(lock_wait);
+  PERFORM quote_ident(job.map_schema)::regnamespace, _timeflake.timeout_ms(lock_wait);
   RETURN job;
 END $$;
 
 -- The row of a sheet for an entry of extra_columns.
-CREATE FUNCTION _timeflake_extra_column(entry text, default_schema name) RETURNS _timeflake_entry
+CREATE FUNCTION _timeflake.extra_column(entry text, default_schema name) RETURNS _timeflake.entry
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   parts text[] := parse_ident(entry);
@@ -49,18 +49,18 @@ BEGIN
 END $$;
 
 -- The job of timeflake_rekey: a sheet with one key, and a map of its own.
-CREATE FUNCTION _timeflake_table_job(
+CREATE FUNCTION _timeflake.table_job(
     relation regclass, time_column name, id_column name, fallback_time timestamptz, time_zone text,
     extra_columns text[], map_table text, lock_wait interval, search_path text)
-  RETURNS _timeflake_job
+  RETURNS _timeflake.job
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  job @extschema@._timeflake_job :=
-    @extschema@._timeflake_new_job(fallback_time, time_zone, map_table, lock_wait, search_path);
+  job _timeflake.job :=
+    _timeflake.new_job(fallback_time, time_zone, map_table, lock_wait, search_path);
   table_schema name;
   stem text;
 BEGIN
-  PERFORM @extschema@._timeflake_check_table(relation);
+  PERFORM _timeflake.check_table(relation);
   IF nullif(btrim(time_column), '') IS NULL THEN
     RAISE null_value_not_allowed USING MESSAGE = 'time_column must not be null';
   END IF;
@@ -69,10 +69,10 @@ BEGIN
   JOIN pg_namespace n ON n.oid = c.relnamespace
   WHERE c.oid = relation;
 
-  job := @extschema@._timeflake_apply_sheet(
+  job := _timeflake.apply_sheet(
     job,
-    ('key', relation::oid::text, id_column, time_column)::@extschema@._timeflake_entry
-      || ARRAY(SELECT @extschema@._timeflake_extra_column(entry, table_schema)
+    ('key', relation::oid::text, id_column, time_column)::_timeflake.entry
+      || ARRAY(SELECT _timeflake.extra_column(entry, table_schema)
                FROM unnest(extra_columns) AS entry));
 
   WHILE octet_length(stem || '_timeflake_map') > 63 LOOP
@@ -82,20 +82,20 @@ BEGIN
   job.map_name := coalesce(job.map_name, (stem || '_timeflake_map')::name);
   -- The comment by which a later run knows its map. Stored in users' databases: never change it.
   job.map_marker := 'timeflake map of '
-                    || @extschema@._timeflake_label(relation, (job.keys[1]).column_name);
+                    || _timeflake.label(relation, (job.keys[1]).column_name);
   RETURN job;
 END $$;
 
 -- The job of timeflake_rekey_all.
-CREATE FUNCTION _timeflake_sheet_job(
+CREATE FUNCTION _timeflake.sheet_job(
     sheet regclass, fallback_time timestamptz, time_zone text, uuidv7 boolean, undo boolean,
     map_table text, lock_wait interval, search_path text, first_schema name)
-  RETURNS _timeflake_job
+  RETURNS _timeflake.job
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
   SET quote_all_identifiers = off AS $$
 DECLARE
-  job @extschema@._timeflake_job :=
-    @extschema@._timeflake_new_job(fallback_time, time_zone, map_table, lock_wait, search_path);
+  job _timeflake.job :=
+    _timeflake.new_job(fallback_time, time_zone, map_table, lock_wait, search_path);
   key_schemas name[];
 BEGIN
   IF uuidv7 IS NULL OR undo IS NULL THEN
@@ -105,12 +105,12 @@ BEGIN
   job.uuidv7 := uuidv7;
   job.undo := undo;
   job.map_name := coalesce(job.map_name, 'timeflake_map');
-  job.map_marker := @extschema@._timeflake_shared_marker();
+  job.map_marker := _timeflake.shared_marker();
 
-  job.faults := ARRAY(SELECT @extschema@._timeflake_sheet_shape_faults(sheet));
+  job.faults := ARRAY(SELECT _timeflake.sheet_shape_faults(sheet));
   IF cardinality(job.faults) = 0 THEN
-    job := @extschema@._timeflake_apply_sheet(
-      job, ARRAY(SELECT @extschema@._timeflake_read_sheet(sheet, search_path)));
+    job := _timeflake.apply_sheet(
+      job, ARRAY(SELECT _timeflake.read_sheet(sheet, search_path)));
   END IF;
 
   key_schemas := ARRAY(SELECT DISTINCT n.nspname
@@ -125,7 +125,7 @@ BEGIN
       'invalid_parameter_value',
       'map_table',
       format('the keys are in several schemas: %s', array_to_string(key_schemas[1 : 10], ', ')),
-      'Say where the map belongs with map_table, as schema.table.')::@extschema@._timeflake_finding;
+      'Say where the map belongs with map_table, as schema.table.')::_timeflake.finding;
   END IF;
   RETURN job;
 END $$;

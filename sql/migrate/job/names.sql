@@ -1,14 +1,14 @@
 -- Finds what a name means, as someone typed it. A wrong one raises an error.
 
 -- Whether a name, as someone typed it, differs from a real one only in case, quotes or spaces.
-CREATE FUNCTION _timeflake_resembles(typed text, actual name) RETURNS boolean
+CREATE FUNCTION _timeflake.resembles(typed text, actual name) RETURNS boolean
   LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN lower(btrim(typed, E' \t\r\n')) IN (lower(actual), lower('"' || actual || '"'));
 END $$;
 
 -- The way out for a column that can be no key, if there is one.
-CREATE FUNCTION _timeflake_key_advice(base_type regtype) RETURNS text
+CREATE FUNCTION _timeflake.key_advice(base_type regtype) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN CASE WHEN base_type = ANY ('{smallint,integer,bigint}'::regtype[])
@@ -16,7 +16,7 @@ BEGIN
 END $$;
 
 -- The column of exactly this name, or else the only one that resembles it.
-CREATE FUNCTION _timeflake_find_column(relation regclass, wanted text) RETURNS name
+CREATE FUNCTION _timeflake.find_column(relation regclass, wanted text) RETURNS name
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   names CONSTANT name[] := ARRAY(
@@ -26,7 +26,7 @@ DECLARE
 BEGIN
   IF wanted <> ALL (names) THEN
     matches := ARRAY(SELECT each_name FROM unnest(names) AS each_name
-                     WHERE @extschema@._timeflake_resembles(wanted, each_name));
+                     WHERE _timeflake.resembles(wanted, each_name));
   END IF;
   IF cardinality(matches) = 0 THEN
     RAISE undefined_column USING
@@ -41,19 +41,19 @@ BEGIN
 END $$;
 
 -- The same, for a column that is to serve as a 'key', a 'holder' or a 'time'.
-CREATE FUNCTION _timeflake_column_for(purpose text, relation regclass, wanted text) RETURNS name
+CREATE FUNCTION _timeflake.column_for(purpose text, relation regclass, wanted text) RETURNS name
   LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  column_name CONSTANT name := @extschema@._timeflake_find_column(relation, wanted);
-  base_type CONSTANT regtype := @extschema@._timeflake_column_type(relation, column_name);
+  column_name CONSTANT name := _timeflake.find_column(relation, wanted);
+  base_type CONSTANT regtype := _timeflake.column_type(relation, column_name);
   advice CONSTANT text := CASE
-    WHEN purpose = 'key' AND NOT @extschema@._timeflake_can_be_key(base_type)
-      THEN coalesce(@extschema@._timeflake_key_advice(base_type), 'Name a column of type uuid or text.')
-    WHEN purpose = 'holder' AND @extschema@._timeflake_type_class(base_type) IS NULL
+    WHEN purpose = 'key' AND NOT _timeflake.can_be_key(base_type)
+      THEN coalesce(_timeflake.key_advice(base_type), 'Name a column of type uuid or text.')
+    WHEN purpose = 'holder' AND _timeflake.type_class(base_type) IS NULL
       THEN 'Name a column whose type can hold an id.'
-    WHEN purpose = 'time' AND base_type <> ALL (@extschema@._timeflake_time_types())
+    WHEN purpose = 'time' AND base_type <> ALL (_timeflake.time_types())
       THEN format('Name a column of type %s.',
-                  array_to_string(@extschema@._timeflake_time_types(), ' or '))
+                  array_to_string(_timeflake.time_types(), ' or '))
   END;
 BEGIN
   IF advice IS NOT NULL THEN
@@ -64,7 +64,7 @@ BEGIN
   RETURN column_name;
 END $$;
 
-CREATE FUNCTION _timeflake_check_table(relation regclass) RETURNS void
+CREATE FUNCTION _timeflake.check_table(relation regclass) RETURNS void
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   IF relation IS NULL THEN
@@ -75,23 +75,23 @@ BEGIN
 END $$;
 
 -- The column that holds a table's ids: the primary key's one of type uuid, or else of type text.
-CREATE FUNCTION _timeflake_key_column(relation regclass, id_column name) RETURNS name
+CREATE FUNCTION _timeflake.key_column(relation regclass, id_column name) RETURNS name
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   in_primary_key name[];
   advice text;
 BEGIN
   IF id_column IS NOT NULL THEN
-    RETURN @extschema@._timeflake_column_for('key'::text, relation, id_column::text);
+    RETURN _timeflake.column_for('key'::text, relation, id_column::text);
   END IF;
   SELECT coalesce(array_agg(a.attname) FILTER (WHERE base_type = 'uuid'::regtype),
-                  array_agg(a.attname) FILTER (WHERE @extschema@._timeflake_is_text(base_type)),
+                  array_agg(a.attname) FILTER (WHERE _timeflake.is_text(base_type)),
                   '{}'),
-         CASE count(*) WHEN 1 THEN min(@extschema@._timeflake_key_advice(base_type)) END
+         CASE count(*) WHEN 1 THEN min(_timeflake.key_advice(base_type)) END
   INTO in_primary_key, advice
   FROM pg_constraint c
   JOIN pg_attribute a ON a.attrelid = c.conrelid AND a.attnum = ANY (c.conkey)
-  CROSS JOIN @extschema@._timeflake_base_type(a.atttypid) AS base_type
+  CROSS JOIN _timeflake.base_type(a.atttypid) AS base_type
   WHERE c.conrelid = relation AND c.contype = 'p';
   IF cardinality(in_primary_key) <> 1 THEN
     RAISE invalid_parameter_value USING
@@ -103,7 +103,7 @@ BEGIN
   RETURN in_primary_key[1];
 END $$;
 
-CREATE FUNCTION _timeflake_time_zone(time_zone text) RETURNS text
+CREATE FUNCTION _timeflake.time_zone(time_zone text) RETURNS text
   LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   known text;
@@ -122,7 +122,7 @@ BEGIN
 END $$;
 
 -- The table that a name means to the caller.
-CREATE FUNCTION _timeflake_find_table(typed text, search_path text) RETURNS regclass
+CREATE FUNCTION _timeflake.find_table(typed text, search_path text) RETURNS regclass
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   typed := btrim(typed, E' \t\r\n');
@@ -131,14 +131,14 @@ BEGIN
   RETURN pg_catalog.regclassin(pg_catalog.textout(typed));
 END $$;
 
-CREATE FUNCTION _timeflake_find_schema(wanted name) RETURNS oid
+CREATE FUNCTION _timeflake.find_schema(wanted name) RETURNS oid
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   matches oid[] := ARRAY(SELECT n.oid FROM pg_namespace n WHERE n.nspname = wanted);
 BEGIN
   IF cardinality(matches) = 0 THEN
     matches := ARRAY(SELECT n.oid FROM pg_namespace n
-                     WHERE @extschema@._timeflake_resembles(wanted::text, n.nspname));
+                     WHERE _timeflake.resembles(wanted::text, n.nspname));
   END IF;
   IF cardinality(matches) <> 1 THEN
     RAISE invalid_schema_name USING

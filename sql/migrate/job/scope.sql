@@ -2,7 +2,7 @@
 
 -- A row can only move between partitions in an UPDATE of their parent. So where a partition key
 -- changes, all that changes in any partition changes in that parent. These columns are missing.
-CREATE FUNCTION _timeflake_lifted(changing _timeflake_column[]) RETURNS _timeflake_column[]
+CREATE FUNCTION _timeflake.lifted(changing _timeflake.column[]) RETURNS _timeflake.column[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN ARRAY(
@@ -10,54 +10,54 @@ BEGIN
       SELECT ancestors.relid AS relation, c.column_name
       FROM unnest(changing) AS c, pg_partition_ancestors(c.relation) AS ancestors
     )
-    SELECT (relation, column_name)::@extschema@._timeflake_column
+    SELECT (relation, column_name)::_timeflake.column
     FROM above
     WHERE relation IN (SELECT relation
                        FROM above
-                       JOIN @extschema@._timeflake_partition_keys() USING (relation, column_name))
+                       JOIN _timeflake.partition_keys() USING (relation, column_name))
     EXCEPT
     SELECT c FROM unnest(changing) AS c);
 END $$;
 
-CREATE FUNCTION _timeflake_key_columns(job _timeflake_job) RETURNS _timeflake_column[]
+CREATE FUNCTION _timeflake.key_columns(job _timeflake.job) RETURNS _timeflake.column[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN ARRAY(SELECT (k.relation, k.column_name)::@extschema@._timeflake_column
+  RETURN ARRAY(SELECT (k.relation, k.column_name)::_timeflake.column
                FROM unnest(job.keys) AS k);
 END $$;
 
-CREATE FUNCTION _timeflake_scope(job _timeflake_job) RETURNS _timeflake_job
+CREATE FUNCTION _timeflake.scope(job _timeflake.job) RETURNS _timeflake.job
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  leaders @extschema@._timeflake_column[] := @extschema@._timeflake_key_columns(job) || ARRAY(
+  leaders _timeflake.column[] := _timeflake.key_columns(job) || ARRAY(
     SELECT h
     FROM unnest(job.holders) AS h
     JOIN pg_class c ON c.oid = h.relation AND c.relkind <> 'm'
-    WHERE @extschema@._timeflake_is_changeable(@extschema@._timeflake_column_class(h.relation, h.column_name)));
+    WHERE _timeflake.is_changeable(_timeflake.column_class(h.relation, h.column_name)));
 BEGIN
   IF cardinality(job.faults) > 0 THEN
     RETURN job;
   END IF;
-  job.generator := format('%I.%I()', @extschema@._timeflake_schema(),
+  job.generator := format('%I.%I()', _timeflake.schema(),
                           CASE WHEN job.uuidv7 THEN 'timeflake_uuidv7' ELSE 'timeflake' END)::regprocedure;
   job.changing := NULL;
   WHILE cardinality(leaders) > 0 LOOP
-    job.changing := @extschema@._timeflake_followers(job.changing || leaders);
-    leaders := @extschema@._timeflake_lifted(job.changing);
+    job.changing := _timeflake.followers(job.changing || leaders);
+    leaders := _timeflake.lifted(job.changing);
   END LOOP;
   job.tables := ARRAY(SELECT DISTINCT c.relation::oid FROM unnest(job.changing) AS c ORDER BY 1);
-  job.faults := ARRAY(SELECT @extschema@._timeflake_ownership_blockers(job.tables));
-  job.views := @extschema@._timeflake_in_refresh_order(ARRAY(
+  job.faults := ARRAY(SELECT _timeflake.ownership_blockers(job.tables));
+  job.views := _timeflake.in_refresh_order(ARRAY(
     SELECT c.oid FROM pg_class c
     WHERE c.relkind = 'm' AND c.relispopulated
       AND c.oid IN (SELECT h.relation FROM unnest(job.holders) AS h)));
-  job.owners := @extschema@._timeflake_own_roles() || @extschema@._timeflake_owners(job.tables || job.views);
+  job.owners := _timeflake.own_roles() || _timeflake.owners(job.tables || job.views);
   job.existing_map := (
     SELECT c.oid::regclass
     FROM pg_class c
     JOIN pg_namespace n ON n.oid = c.relnamespace
     WHERE (n.nspname, c.relname) = (job.map_schema, job.map_name));
-  job.other_maps := @extschema@._timeflake_other_maps(job);
+  job.other_maps := _timeflake.other_maps(job);
   job.forced := ARRAY(SELECT c.oid FROM pg_class c
                       WHERE c.oid = ANY (job.tables || job.existing_map::oid)
                         AND c.relforcerowsecurity);
@@ -65,7 +65,7 @@ BEGIN
 END $$;
 
 -- The changing columns, with their types.
-CREATE FUNCTION _timeflake_changes(job _timeflake_job)
+CREATE FUNCTION _timeflake.changes(job _timeflake.job)
   RETURNS TABLE (relation regclass, column_name name, base_type regtype, type_class text,
                  is_generated boolean, is_key boolean)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -74,26 +74,26 @@ BEGIN
   SELECT c.relation, c.column_name, known.base_type, known.type_class, known.generated <> '',
          k.relation IS NOT NULL
   FROM unnest(job.changing) AS c
-  LEFT JOIN @extschema@._timeflake_columns(job.tables) AS known USING (relation, column_name)
+  LEFT JOIN _timeflake.columns(job.tables) AS known USING (relation, column_name)
   LEFT JOIN unnest(job.keys) AS k USING (relation, column_name);
 END $$;
 
 -- The partitioned tables whose rows may move, since their partition key changes.
-CREATE FUNCTION _timeflake_moving(job _timeflake_job) RETURNS SETOF regclass
+CREATE FUNCTION _timeflake.moving(job _timeflake.job) RETURNS SETOF regclass
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT DISTINCT c.relation
   FROM unnest(job.changing) AS c
-  JOIN @extschema@._timeflake_partition_keys() USING (relation, column_name);
+  JOIN _timeflake.partition_keys() USING (relation, column_name);
 END $$;
 
 -- Each changing table, with the highest partitioned table within which its rows may move.
-CREATE FUNCTION _timeflake_ranges(job _timeflake_job)
+CREATE FUNCTION _timeflake.ranges(job _timeflake.job)
   RETURNS TABLE (relation regclass, moves_within regclass)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  moving CONSTANT regclass[] := ARRAY(SELECT @extschema@._timeflake_moving(job));
+  moving CONSTANT regclass[] := ARRAY(SELECT _timeflake.moving(job));
 BEGIN
   RETURN QUERY
   SELECT table_id::regclass,
@@ -106,7 +106,7 @@ BEGIN
 END $$;
 
 -- An UPDATE would test a NOT VALID check on old rows that were never meant to pass it.
-CREATE FUNCTION _timeflake_unvalidated_checks(job _timeflake_job) RETURNS oid[]
+CREATE FUNCTION _timeflake.unvalidated_checks(job _timeflake.job) RETURNS oid[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN ARRAY(
@@ -120,7 +120,7 @@ BEGIN
 END $$;
 
 -- The defaults of the keys and their children that make ids, but not of the wanted kind.
-CREATE FUNCTION _timeflake_replaced_defaults(job _timeflake_job)
+CREATE FUNCTION _timeflake.replaced_defaults(job _timeflake.job)
   RETURNS TABLE (relation regclass, column_name name, old_kind text, new_default text)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -129,24 +129,24 @@ BEGIN
          CASE kind
            -- Each of our generators has a twin for version 7.
            WHEN 'timeflake'
-             THEN regexp_replace(@extschema@._timeflake_default(member::regclass, k.column_name),
+             THEN regexp_replace(_timeflake.default(member::regclass, k.column_name),
                                  '[(][)]', '_uuidv7()')
-           ELSE @extschema@._timeflake_call(
-             job.generator, @extschema@._timeflake_default_spelling(member::regclass, k.column_name))
+           ELSE _timeflake.call(
+             job.generator, _timeflake.default_spelling(member::regclass, k.column_name))
          END
   FROM unnest(job.keys) AS k
-  CROSS JOIN unnest(@extschema@._timeflake_family(k.relation::oid)) AS member
-  CROSS JOIN @extschema@._timeflake_default_kind(member::regclass, k.column_name) AS kind
+  CROSS JOIN unnest(_timeflake.family(k.relation::oid)) AS member
+  CROSS JOIN _timeflake.default_kind(member::regclass, k.column_name) AS kind
   WHERE NOT job.undo
     AND (kind = 'unordered'
          OR (kind = 'unknown' OR kind = 'timeflake' AND job.uuidv7)
-            AND NOT @extschema@._timeflake_is_text_column(k.relation, k.column_name))
+            AND NOT _timeflake.is_text_column(k.relation, k.column_name))
   ORDER BY 1, 2;
 END $$;
 
 -- The search_path under which a printed expression means what it did. It names built-in objects
 -- without their schema, and so it does the operator in NULLIF, IS DISTINCT FROM and CASE x WHEN.
-CREATE FUNCTION _timeflake_reading_path(job _timeflake_job) RETURNS text
+CREATE FUNCTION _timeflake.reading_path(job _timeflake.job) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   operator_schemas text;
@@ -162,30 +162,30 @@ END $$;
 
 -- The tables to name in UPDATEs, so that each row is reached once. Rows move only in an UPDATE of
 -- their parent.
-CREATE FUNCTION _timeflake_targets(job _timeflake_job) RETURNS SETOF regclass
+CREATE FUNCTION _timeflake.targets(job _timeflake.job) RETURNS SETOF regclass
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT DISTINCT coalesce(r.moves_within, r.relation)
-  FROM @extschema@._timeflake_ranges(job) AS r
+  FROM _timeflake.ranges(job) AS r
   JOIN pg_class c ON c.oid = r.relation
   WHERE c.relkind = 'r';
 END $$;
 
-CREATE FUNCTION _timeflake_written_tables(job _timeflake_job) RETURNS oid[]
+CREATE FUNCTION _timeflake.written_tables(job _timeflake.job) RETURNS oid[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN ARRAY(SELECT DISTINCT c.relation::oid FROM unnest(job.written) AS c);
 END $$;
 
 -- The given columns, and all whose values come from theirs.
-CREATE FUNCTION _timeflake_derived(columns _timeflake_column[]) RETURNS SETOF _timeflake_column
+CREATE FUNCTION _timeflake.derived(columns _timeflake.column[]) RETURNS SETOF _timeflake.column
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  followers CONSTANT @extschema@._timeflake_column[] := @extschema@._timeflake_followers(columns);
+  followers CONSTANT _timeflake.column[] := _timeflake.followers(columns);
 BEGIN
   RETURN QUERY
   SELECT * FROM unnest(followers)
   UNION
-  SELECT * FROM @extschema@._timeflake_generated_from(followers);
+  SELECT * FROM _timeflake.generated_from(followers);
 END $$;

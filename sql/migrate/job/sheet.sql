@@ -1,8 +1,8 @@
 -- Turns a sheet into a job. What is wrong with a sheet becomes the job's faults.
 
 -- A sheet's rows as text. Its values are only ever looked up as names.
-CREATE FUNCTION _timeflake_read_sheet(sheet regclass, search_path text)
-  RETURNS SETOF _timeflake_entry
+CREATE FUNCTION _timeflake.read_sheet(sheet regclass, search_path text)
+  RETURNS SETOF _timeflake.entry
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   query CONSTANT text := format(
@@ -15,11 +15,11 @@ END $$;
 
 -- The column that a row names. Only a key has a time column. Without a column, a key is the
 -- primary key, and a row to skip covers its table.
-CREATE FUNCTION _timeflake_entry_column(kind text, entry _timeflake_entry, search_path text)
-  RETURNS _timeflake_key
+CREATE FUNCTION _timeflake.entry_column(kind text, entry _timeflake.entry, search_path text)
+  RETURNS _timeflake.key
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  relation CONSTANT regclass := @extschema@._timeflake_find_table(entry.relation, search_path);
+  relation CONSTANT regclass := _timeflake.find_table(entry.relation, search_path);
   relation_kind CONSTANT "char" := (SELECT c.relkind FROM pg_class c WHERE c.oid = relation);
 BEGIN
   IF (kind IN ('key', 'holder', 'undecided', 'skip')) IS NOT TRUE THEN
@@ -28,28 +28,28 @@ BEGIN
   ELSIF kind = 'skip' AND (relation_kind IS NULL OR nullif(btrim(entry.column_name), '') IS NULL) THEN
     RETURN (relation, NULL::name, NULL::name);
   ELSIF kind = 'skip' OR kind = 'holder' AND relation = 'pg_largeobject'::regclass THEN
-    RETURN (relation, @extschema@._timeflake_find_column(relation, entry.column_name), NULL::name);
+    RETURN (relation, _timeflake.find_column(relation, entry.column_name), NULL::name);
   ELSIF kind = 'key' OR relation_kind IS DISTINCT FROM 'm' THEN
-    PERFORM @extschema@._timeflake_check_table(relation);
+    PERFORM _timeflake.check_table(relation);
   END IF;
 
   -- Before any message about a column, which would tell of another role's table.
-  PERFORM @extschema@._timeflake_refuse(
-    ARRAY(SELECT @extschema@._timeflake_ownership_blockers(ARRAY[relation::oid])));
+  PERFORM _timeflake.refuse(
+    ARRAY(SELECT _timeflake.ownership_blockers(ARRAY[relation::oid])));
   IF kind = 'key' THEN
     RETURN (relation,
-            @extschema@._timeflake_key_column(relation, entry.column_name::name),
-            @extschema@._timeflake_column_for('time'::text, relation, nullif(btrim(entry.time_column), '')));
+            _timeflake.key_column(relation, entry.column_name::name),
+            _timeflake.column_for('time'::text, relation, nullif(btrim(entry.time_column), '')));
   END IF;
-  RETURN (relation, @extschema@._timeflake_column_for('holder'::text, relation, entry.column_name), NULL::name);
+  RETURN (relation, _timeflake.column_for('holder'::text, relation, entry.column_name), NULL::name);
 END $$;
 
 -- Each row with its column, or else its fault. A row to skip may name a table that is gone.
-CREATE FUNCTION _timeflake_resolve(job _timeflake_job, entries _timeflake_entry[])
-  RETURNS TABLE (kind text, named _timeflake_key, fault _timeflake_finding)
+CREATE FUNCTION _timeflake.resolve(job _timeflake.job, entries _timeflake.entry[])
+  RETURNS TABLE (kind text, named _timeflake.key, fault _timeflake.finding)
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  entry @extschema@._timeflake_entry;
+  entry _timeflake.entry;
   shown text;
   hint text;
 BEGIN
@@ -61,7 +61,7 @@ BEGIN
       IF entry.column_name IS NULL AND kind IN ('holder', 'undecided') THEN
         RAISE null_value_not_allowed USING MESSAGE = 'column_name must not be null';
       END IF;
-      named := @extschema@._timeflake_entry_column(kind, entry, job.search_path);
+      named := _timeflake.entry_column(kind, entry, job.search_path);
     EXCEPTION WHEN syntax_error_or_access_rule_violation OR data_exception OR invalid_schema_name
                 OR feature_not_supported THEN
       CONTINUE WHEN kind = 'skip' AND SQLSTATE IN ('42P01', '3F000', '42501');
@@ -82,35 +82,35 @@ BEGIN
 END $$;
 
 -- Fills in a job's columns of each kind, and its faults.
-CREATE FUNCTION _timeflake_apply_sheet(job _timeflake_job, entries _timeflake_entry[])
-  RETURNS _timeflake_job
+CREATE FUNCTION _timeflake.apply_sheet(job _timeflake.job, entries _timeflake.entry[])
+  RETURNS _timeflake.job
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   WITH resolved AS MATERIALIZED (
     SELECT e.kind, e.named, e.fault,
-           ((e.named).relation, (e.named).column_name)::@extschema@._timeflake_column AS target
-    FROM @extschema@._timeflake_resolve(job, entries) AS e
+           ((e.named).relation, (e.named).column_name)::_timeflake.column AS target
+    FROM _timeflake.resolve(job, entries) AS e
   ), sound AS (
     SELECT * FROM resolved WHERE fault IS NULL
   ), faults AS (
     SELECT fault FROM resolved WHERE fault IS NOT NULL
     UNION ALL
     SELECT ('duplicate_column',
-            @extschema@._timeflake_label((target).relation, (target).column_name),
+            _timeflake.label((target).relation, (target).column_name),
             format('sheet rows (%s, %s, %s): the column is listed more than once',
                    string_agg(kind, ' and '), (target).relation, (target).column_name),
-            'Keep one of those rows.')::@extschema@._timeflake_finding
+            'Keep one of those rows.')::_timeflake.finding
     FROM sound
     WHERE job.sheet IS NOT NULL
     GROUP BY target
     HAVING count(*) > 1 AND bool_or(kind <> 'skip')
     UNION ALL
     SELECT ('invalid_parameter_value',
-            @extschema@._timeflake_label((listed.target).relation, (listed.target).column_name),
+            _timeflake.label((listed.target).relation, (listed.target).column_name),
             format('sheet rows (skip, %1$s, ) and (%2$s, %1$s, %3$s) contradict each other',
                    (listed.target).relation, listed.kind, (listed.target).column_name),
             'A skip row with no column covers its table. Keep one of those rows.'
-           )::@extschema@._timeflake_finding
+           )::_timeflake.finding
     FROM sound listed
     JOIN sound whole ON (whole.target).relation = (listed.target).relation
     WHERE (whole.target).column_name IS NULL AND listed.kind <> 'skip'
@@ -118,7 +118,7 @@ BEGIN
     SELECT ('invalid_parameter_value',
             job.sheet::text,
             format('the sheet %s has no row of kind key', job.sheet),
-            'List the columns whose rows get new ids.')::@extschema@._timeflake_finding
+            'List the columns whose rows get new ids.')::_timeflake.finding
     WHERE NOT EXISTS (SELECT FROM resolved WHERE kind = 'key')
   )
   SELECT ARRAY(SELECT named FROM sound WHERE kind = 'key'),
@@ -130,7 +130,7 @@ BEGIN
   RETURN job;
 END $$;
 
-CREATE FUNCTION _timeflake_sheet_shape_faults(sheet regclass) RETURNS SETOF _timeflake_finding
+CREATE FUNCTION _timeflake.sheet_shape_faults(sheet regclass) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   IF sheet IS NULL THEN

@@ -1,26 +1,26 @@
 -- Which tables are maps, and which of them a job respects.
 
-CREATE FUNCTION _timeflake_map(job _timeflake_job) RETURNS text
+CREATE FUNCTION _timeflake.map(job _timeflake.job) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN format('%I.%I', job.map_schema, job.map_name);
 END $$;
 
 -- The comment of a map that timeflake_rekey_all made. Stored in users' databases: never change it.
-CREATE FUNCTION _timeflake_shared_marker() RETURNS text
+CREATE FUNCTION _timeflake.shared_marker() RETURNS text
   IMMUTABLE PARALLEL SAFE
   RETURN 'timeflake map of several keys'::text;
 
 -- Anyone can give a table that comment. It counts if its owner could have rekeyed one of the keys.
-CREATE FUNCTION _timeflake_trusted_maps(job _timeflake_job) RETURNS SETOF regclass
+CREATE FUNCTION _timeflake.trusted_maps(job _timeflake.job) RETURNS SETOF regclass
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  key_owners CONSTANT oid[] := @extschema@._timeflake_owners(
+  key_owners CONSTANT oid[] := _timeflake.owners(
     ARRAY(SELECT k.relation::oid FROM unnest(job.keys) AS k));
 BEGIN
   RETURN QUERY
   SELECT map
-  FROM @extschema@._timeflake_all_maps() AS map
+  FROM _timeflake.all_maps() AS map
   JOIN pg_class c ON c.oid = map
   WHERE EXISTS (SELECT FROM unnest(key_owners) AS key_owner
                 WHERE pg_has_role(c.relowner, key_owner, 'USAGE'))
@@ -28,34 +28,34 @@ BEGIN
 END $$;
 
 -- The maps that a job respects besides its own, unless the sheet says to skip them.
-CREATE FUNCTION _timeflake_other_maps(job _timeflake_job) RETURNS regclass[]
+CREATE FUNCTION _timeflake.other_maps(job _timeflake.job) RETURNS regclass[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN ARRAY(
-    SELECT map FROM @extschema@._timeflake_trusted_maps(job) AS map
+    SELECT map FROM _timeflake.trusted_maps(job) AS map
     WHERE map IS DISTINCT FROM job.existing_map
       AND map NOT IN (SELECT s.relation FROM unnest(job.skipped) AS s)
-      AND @extschema@._timeflake_is_readable(map::oid));
+      AND _timeflake.is_readable(map::oid));
 END $$;
 
 -- Format 2 has a third column, from the first time that a pair is taken over from another map.
 -- It lists the columns that took that pair, so that an undo reverts no others.
-CREATE FUNCTION _timeflake_has_borrowed(map regclass) RETURNS boolean
+CREATE FUNCTION _timeflake.has_borrowed(map regclass) RETURNS boolean
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN EXISTS (SELECT FROM pg_attribute a WHERE (a.attrelid, a.attname) = (map, 'borrowed_for'));
 END $$;
 
 -- A column as that list names it.
-CREATE FUNCTION _timeflake_borrower(relation regclass, column_name name) RETURNS text
+CREATE FUNCTION _timeflake.borrower(relation regclass, column_name name) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN @extschema@._timeflake_label(coalesce(pg_partition_root(relation), relation), column_name);
+  RETURN _timeflake.label(coalesce(pg_partition_root(relation), relation), column_name);
 END $$;
 
 -- The pairs in the maps that a job respects, in its direction. Earlier releases replaced sentinels
 -- too, and only an undo heeds that. Before the locks, row security may hide the job's own map.
-CREATE FUNCTION _timeflake_stored_pairs(job _timeflake_job)
+CREATE FUNCTION _timeflake.stored_pairs(job _timeflake.job)
   RETURNS TABLE (old_id uuid, new_id uuid, is_own boolean, is_borrowed boolean)
   LANGUAGE plpgsql VOLATILE ROWS 10000 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -63,12 +63,12 @@ DECLARE
   query text;
 BEGIN
   FOREACH map IN ARRAY job.existing_map || CASE WHEN NOT job.undo THEN job.other_maps END LOOP
-    CONTINUE WHEN @extschema@._timeflake_is_readable(map::oid) IS NOT TRUE;
+    CONTINUE WHEN _timeflake.is_readable(map::oid) IS NOT TRUE;
     query := format(
       CASE WHEN job.undo THEN 'SELECT new_id, old_id, $1, %s FROM %s'
-           ELSE 'SELECT old_id, new_id, $1, %s FROM %s WHERE NOT %I._timeflake_is_sentinel(old_id)' END,
-      CASE WHEN @extschema@._timeflake_has_borrowed(map) THEN 'borrowed_for IS NOT NULL' ELSE 'false' END,
-      map, @extschema@._timeflake_schema());
+           ELSE 'SELECT old_id, new_id, $1, %s FROM %s WHERE NOT _timeflake.is_sentinel(old_id)' END,
+      CASE WHEN _timeflake.has_borrowed(map) THEN 'borrowed_for IS NOT NULL' ELSE 'false' END,
+      map);
     BEGIN
       RETURN QUERY EXECUTE query USING map IS NOT DISTINCT FROM job.existing_map;
       RAISE SQLSTATE 'TFEND';
@@ -80,23 +80,23 @@ END $$;
 
 -- Whether the existing map was made for the job's one key alone. 0.1.0 quoted every name in
 -- the map's comment if its caller had set quote_all_identifiers.
-CREATE FUNCTION _timeflake_is_keys_own_map(job _timeflake_job) RETURNS boolean
+CREATE FUNCTION _timeflake.is_keys_own_map(job _timeflake.job) RETURNS boolean
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = on AS $$
 BEGIN
   RETURN cardinality(job.keys) = 1 AND EXISTS (
     SELECT FROM unnest(job.keys) AS k
     WHERE obj_description(job.existing_map, 'pg_class')
-            IN (nullif(job.map_marker, @extschema@._timeflake_shared_marker()),
+            IN (nullif(job.map_marker, _timeflake.shared_marker()),
                 format('timeflake map of %s.%I', k.relation, k.column_name)));
 END $$;
 
 -- A sheet may use any map, and any key may use a sheet's.
-CREATE FUNCTION _timeflake_may_use_map(job _timeflake_job) RETURNS boolean
+CREATE FUNCTION _timeflake.may_use_map(job _timeflake.job) RETURNS boolean
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   marker CONSTANT text := coalesce(obj_description(job.existing_map, 'pg_class'), '');
 BEGIN
-  RETURN @extschema@._timeflake_is_keys_own_map(job)
+  RETURN _timeflake.is_keys_own_map(job)
       OR starts_with(marker, 'timeflake map of ')
-         AND @extschema@._timeflake_shared_marker() IN (marker, job.map_marker);
+         AND _timeflake.shared_marker() IN (marker, job.map_marker);
 END $$;

@@ -1,70 +1,70 @@
 -- The ids and times of a job's keys, and which of the ids are old.
 
 -- Converting a time far out of range could overflow.
-CREATE FUNCTION _timeflake_in_zone(local_time timestamp, zone text) RETURNS timestamptz
+CREATE FUNCTION _timeflake.in_zone(local_time timestamp, zone text) RETURNS timestamptz
   IMMUTABLE PARALLEL SAFE
   RETURN CASE WHEN local_time > '20000-01-01' THEN 'infinity'
               WHEN local_time < '1000-01-01' THEN '-infinity'
               ELSE timezone(zone, local_time) END;
 
-CREATE FUNCTION _timeflake_midnight(day date) RETURNS timestamp
+CREATE FUNCTION _timeflake.midnight(day date) RETURNS timestamp
   IMMUTABLE PARALLEL SAFE
   RETURN CASE WHEN day > '20000-01-01' THEN 'infinity' ELSE day::timestamp END;
 
 -- One MD5 digest in 64 looks like a UUIDv4 without hyphens. The column's other values tell which it is.
-CREATE FUNCTION _timeflake_vote_for_digests(id uuid) RETURNS integer
+CREATE FUNCTION _timeflake.vote_for_digests(id uuid) RETURNS integer
   IMMUTABLE PARALLEL SAFE
-  RETURN CASE WHEN _timeflake_is_uuidv4(id) THEN -1
-              WHEN _timeflake_is_far(id) AND _timeflake_uuid_version(id) IS NULL THEN 1
+  RETURN CASE WHEN _timeflake.is_uuidv4(id) THEN -1
+              WHEN _timeflake.is_far(id) AND _timeflake.uuid_version(id) IS NULL THEN 1
               ELSE 0 END;
 
 -- A query for the id and own_time of each of a key's rows, and whether that id may_change. Of a text
 -- key, only whole ids count, and only UUIDv4s may change.
-CREATE FUNCTION _timeflake_key_query(key _timeflake_key, time_zone text) RETURNS text
+CREATE FUNCTION _timeflake.key_query(key _timeflake.key, time_zone text) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   own_time CONSTANT text := format(
-    CASE @extschema@._timeflake_column_type(key.relation, key.time_column)
-      WHEN 'timestamptz'::regtype THEN 't.%2$I::pg_catalog.timestamptz'
-      WHEN 'timestamp'::regtype THEN '%1$I._timeflake_in_zone(t.%2$I::timestamp, %3$L::pg_catalog.text)'
+    CASE _timeflake.column_type(key.relation, key.time_column)
+      WHEN 'timestamptz'::regtype THEN 't.%1$I::pg_catalog.timestamptz'
+      WHEN 'timestamp'::regtype THEN '_timeflake.in_zone(t.%1$I::timestamp, %2$L::pg_catalog.text)'
       WHEN 'date'::regtype
-        THEN '%1$I._timeflake_in_zone(%1$I._timeflake_midnight(t.%2$I::pg_catalog.date), '
-             '%3$L::pg_catalog.text)'
-      WHEN 'bigint'::regtype THEN '%1$I._timeflake_from_unix_number(t.%2$I::bigint)'
-      WHEN 'integer'::regtype THEN '%1$I._timeflake_from_unix_number(t.%2$I::bigint)'
+        THEN '_timeflake.in_zone(_timeflake.midnight(t.%1$I::pg_catalog.date), '
+             '%2$L::pg_catalog.text)'
+      WHEN 'bigint'::regtype THEN '_timeflake.from_unix_number(t.%1$I::bigint)'
+      WHEN 'integer'::regtype THEN '_timeflake.from_unix_number(t.%1$I::bigint)'
       ELSE 'NULL::pg_catalog.timestamptz'
     END,
-    @extschema@._timeflake_schema(), key.time_column,
+    key.time_column,
     -- Without the colon, CET would mean the abbreviation, which has no summer time.
     ':' || coalesce(time_zone, 'UTC'));
   text_rows CONSTANT text := format(
-    '(SELECT %1$I._timeflake_whole_id(t.%2$I::pg_catalog.text) AS id, %3$s AS own_time, '
-    '        pg_catalog.octet_length(t.%2$I::pg_catalog.text) OPERATOR(pg_catalog.=) 36 AS has_hyphens '
-    ' FROM %4$s t OFFSET 0)',
-    @extschema@._timeflake_schema(), key.column_name, own_time, key.relation);
+    '(SELECT _timeflake.whole_id(t.%1$I::pg_catalog.text) AS id, %2$s AS own_time, '
+    '        pg_catalog.octet_length(t.%1$I::pg_catalog.text) OPERATOR(pg_catalog.=) 36 AS has_hyphens '
+    ' FROM %3$s t OFFSET 0)',
+    key.column_name, own_time, key.relation);
 BEGIN
-  IF @extschema@._timeflake_is_text_column(key.relation, key.column_name) THEN
+  IF _timeflake.is_text_column(key.relation, key.column_name) THEN
     RETURN format(
       'SELECT id, own_time, '
-      '       %1$I._timeflake_is_uuidv4(id) '
-      '       AND (has_hyphens OR (SELECT pg_catalog.sum(%1$I._timeflake_vote_for_digests(id)) '
-      '                            FROM %2$s other WHERE NOT has_hyphens) OPERATOR(pg_catalog.<) 0) '
+      '       _timeflake.is_uuidv4(id) '
+      '       AND (has_hyphens OR (SELECT pg_catalog.sum(_timeflake.vote_for_digests(id)) '
+      '                            FROM %1$s other WHERE NOT has_hyphens) OPERATOR(pg_catalog.<) 0) '
       '         AS may_change '
-      'FROM %2$s t WHERE id IS NOT NULL',
-      @extschema@._timeflake_schema(), text_rows);
+      'FROM %1$s t WHERE id IS NOT NULL',
+      text_rows);
   END IF;
   RETURN format('SELECT t.%I::pg_catalog.uuid AS id, %s AS own_time, true AS may_change FROM %s t',
                 key.column_name, own_time, key.relation);
 END $$;
 
 -- The ids of a key's first rows, or of all. None if it cannot be read.
-CREATE FUNCTION _timeflake_first_ids(job _timeflake_job, key _timeflake_key, first_rows integer)
+CREATE FUNCTION _timeflake.first_ids(job _timeflake.job, key _timeflake.key, first_rows integer)
   RETURNS TABLE (id uuid, own_time timestamptz, may_change boolean)
   LANGUAGE plpgsql VOLATILE ROWS 5 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  query CONSTANT text := @extschema@._timeflake_key_query(key, job.time_zone) || ' LIMIT $1';
+  query CONSTANT text := _timeflake.key_query(key, job.time_zone) || ' LIMIT $1';
 BEGIN
-  IF @extschema@._timeflake_family_obstacle(key.relation::oid, job.owners) IS NULL THEN
+  IF _timeflake.family_obstacle(key.relation::oid, job.owners) IS NULL THEN
     PERFORM set_config('search_path', job.search_path, true);
     RETURN QUERY EXECUTE query USING first_rows;
     RAISE SQLSTATE 'TFEND';
@@ -74,16 +74,16 @@ EXCEPTION WHEN SQLSTATE 'TFEND' OR lock_not_available OR transaction_rollback
   RETURN;
 END $$;
 
-CREATE FUNCTION _timeflake_is_unordered(id uuid) RETURNS boolean
+CREATE FUNCTION _timeflake.is_unordered(id uuid) RETURNS boolean
   IMMUTABLE PARALLEL SAFE
-  RETURN (_timeflake_uuid_version(id) = ANY ('{1,3,4,5}'::integer[])) IS TRUE;
+  RETURN (_timeflake.uuid_version(id) = ANY ('{1,3,4,5}'::integer[])) IS TRUE;
 
 -- Whether only a plain timeflake explains the id.
-CREATE FUNCTION _timeflake_is_plain(id uuid) RETURNS boolean
+CREATE FUNCTION _timeflake.is_plain(id uuid) RETURNS boolean
   STABLE PARALLEL SAFE
-  RETURN NOT _timeflake_is_misfit(id, NULL::timestamptz, NULL::timestamptz)
-         AND NOT _timeflake_is_sentinel(id)
-         AND (_timeflake_uuid_version(id) = ANY ('{1,3,4,5,7}'::integer[])) IS NOT TRUE;
+  RETURN NOT _timeflake.is_misfit(id, NULL::timestamptz, NULL::timestamptz)
+         AND NOT _timeflake.is_sentinel(id)
+         AND (_timeflake.uuid_version(id) = ANY ('{1,3,4,5,7}'::integer[])) IS NOT TRUE;
 
 -- The rows of all keys: the 'far' misfits, which are old whatever else is known, or the 'rest', or
 -- 'all'. They are read table by table, so that no statement grows with their number. A table with
@@ -92,7 +92,7 @@ CREATE FUNCTION _timeflake_is_plain(id uuid) RETURNS boolean
 --
 -- In a row without a time, one UUIDv4 in 156 decodes to the past, and one plain timeflake in 64
 -- looks like a UUIDv4. The key's other ids tell which it is.
-CREATE FUNCTION _timeflake_key_rows(job _timeflake_job, part text, wanted uuid[])
+CREATE FUNCTION _timeflake.key_rows(job _timeflake.job, part text, wanted uuid[])
   RETURNS TABLE (key_number integer, id uuid, own_time timestamptz, is_misfit boolean)
   LANGUAGE plpgsql VOLATILE ROWS 20000 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -101,21 +101,21 @@ DECLARE
     CASE WHEN cardinality(wanted) > 10000 THEN 'CASE WHEN %s THEN true END' ELSE '(%s)' END,
     '$3 IS NULL OR id OPERATOR(pg_catalog.=) ANY ($3)');
   template CONSTANT text := CASE part
-    WHEN 'far' THEN 'SELECT $1, id, own_time, true FROM (%2$s) k '
-                    'WHERE may_change AND %1$I._timeflake_is_far_misfit(id, own_time) AND ' || is_wanted
+    WHEN 'far' THEN 'SELECT $1, id, own_time, true FROM (%1$s) k '
+                    'WHERE may_change AND _timeflake.is_far_misfit(id, own_time) AND ' || is_wanted
     WHEN 'rest' THEN
       'SELECT $1, id, own_time, '
-      '       %1$I._timeflake_is_misfit(id, own_time, $2) '
-      '       OR own_time IS NULL AND may_change AND %1$I._timeflake_is_unordered(id) '
-      '          AND (SELECT pg_catalog.bool_or(%1$I._timeflake_is_far(id)) '
-      '                      AND NOT pg_catalog.bool_or(%1$I._timeflake_is_plain(id)) FROM (%2$s) other) '
+      '       _timeflake.is_misfit(id, own_time, $2) '
+      '       OR own_time IS NULL AND may_change AND _timeflake.is_unordered(id) '
+      '          AND (SELECT pg_catalog.bool_or(_timeflake.is_far(id)) '
+      '                      AND NOT pg_catalog.bool_or(_timeflake.is_plain(id)) FROM (%1$s) other) '
       -- Without OFFSET, a parallel plan would read the other ids even if no row asks.
-      'FROM (SELECT * FROM (%2$s) k '
-      '      WHERE NOT %1$I._timeflake_is_far_misfit(id, own_time) AND NOT %1$I._timeflake_is_sentinel(id) '
-      '        AND (may_change OR NOT %1$I._timeflake_is_misfit(id, own_time, $2)) OFFSET 0) k'
-    WHEN 'all' THEN 'SELECT $1, id, own_time, NULL::boolean FROM (%2$s) k WHERE ' || is_wanted
+      'FROM (SELECT * FROM (%1$s) k '
+      '      WHERE NOT _timeflake.is_far_misfit(id, own_time) AND NOT _timeflake.is_sentinel(id) '
+      '        AND (may_change OR NOT _timeflake.is_misfit(id, own_time, $2)) OFFSET 0) k'
+    WHEN 'all' THEN 'SELECT $1, id, own_time, NULL::boolean FROM (%1$s) k WHERE ' || is_wanted
   END;
-  key @extschema@._timeflake_key;
+  key _timeflake.key;
   query text;
   is_larger boolean;
 BEGIN
@@ -123,11 +123,10 @@ BEGIN
   FOREACH key IN ARRAY job.keys LOOP
     key_number := key_number + 1;
     CONTINUE WHEN job.undo
-               OR @extschema@._timeflake_family_obstacle(key.relation::oid, job.owners) IS NOT NULL;
-    query := format(template, @extschema@._timeflake_schema(),
-                    @extschema@._timeflake_key_query(key, job.time_zone));
+               OR _timeflake.family_obstacle(key.relation::oid, job.owners) IS NOT NULL;
+    query := format(template, _timeflake.key_query(key, job.time_zone));
     is_larger := wanted IS NOT NULL
-                 AND coalesce(@extschema@._timeflake_estimated_rows(key.relation::oid), 1000)
+                 AND coalesce(_timeflake.estimated_rows(key.relation::oid), 1000)
                        > cardinality(wanted);
     BEGIN
       PERFORM set_config('search_path', job.search_path, true);
@@ -147,17 +146,17 @@ END $$;
 
 -- Among the rest, a misfit is old unless it fits the time of another key's row, or a map gave it
 -- out: an id changes once, even if its row's time has been edited since. Those are left out.
-CREATE FUNCTION _timeflake_judged_rest(job _timeflake_job)
+CREATE FUNCTION _timeflake.judged_rest(job _timeflake.job)
   RETURNS TABLE (key_number integer, id uuid, own_time timestamptz, is_old boolean)
   LANGUAGE plpgsql VOLATILE ROWS 20000 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   WITH key_rows AS MATERIALIZED (
-    SELECT * FROM @extschema@._timeflake_key_rows(job, 'rest'::text, NULL::uuid[])
+    SELECT * FROM _timeflake.key_rows(job, 'rest'::text, NULL::uuid[])
   ), kept AS (
     SELECT r.id FROM key_rows r WHERE NOT r.is_misfit AND r.own_time IS NOT NULL
     UNION ALL
-    SELECT p.new_id FROM @extschema@._timeflake_stored_pairs(job) AS p
+    SELECT p.new_id FROM _timeflake.stored_pairs(job) AS p
   )
   SELECT * FROM key_rows r WHERE r.is_misfit AND NOT EXISTS (SELECT FROM kept WHERE kept.id = r.id)
   UNION ALL
@@ -165,17 +164,17 @@ BEGIN
 END $$;
 
 -- The planner inlines this, which saves storing every row once more.
-CREATE FUNCTION _timeflake_old_rows(job _timeflake_job)
+CREATE FUNCTION _timeflake.old_rows(job _timeflake.job)
   RETURNS TABLE (key_number integer, id uuid, own_time timestamptz)
   STABLE
 BEGIN ATOMIC
-  SELECT key_number, id, own_time FROM _timeflake_key_rows(job, 'far'::text, NULL::uuid[]) WHERE is_misfit
+  SELECT key_number, id, own_time FROM _timeflake.key_rows(job, 'far'::text, NULL::uuid[]) WHERE is_misfit
   UNION ALL
-  SELECT key_number, id, own_time FROM _timeflake_judged_rest(job) WHERE is_old;
+  SELECT key_number, id, own_time FROM _timeflake.judged_rest(job) WHERE is_old;
 END;
 
 -- The far misfits of a key, counted where they are. Without a count, it could not be read.
-CREATE FUNCTION _timeflake_count_far(job _timeflake_job, key _timeflake_key) RETURNS _timeflake_far_count
+CREATE FUNCTION _timeflake.count_far(job _timeflake.job, key _timeflake.key) RETURNS _timeflake.far_count
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   query CONSTANT text := format(
@@ -183,15 +182,15 @@ DECLARE
     '       coalesce(pg_catalog.bit_or(versions) FILTER (WHERE is_far), 0), '
     '       pg_catalog.bool_or(lacks_times) FILTER (WHERE is_far), '
     '       coalesce(pg_catalog.bit_or(versions) FILTER (WHERE NOT is_far), 0) '
-    'FROM (SELECT may_change AND %1$I._timeflake_is_far_misfit(id, own_time) AS is_far, '
-    '             pg_catalog.count(*) AS ids, pg_catalog.bit_or(%1$I._timeflake_version_bit(id)) AS versions, '
-    '             pg_catalog.bool_or(%1$I._timeflake_is_out_of_range(coalesce(own_time, $1)) IS NOT FALSE) '
+    'FROM (SELECT may_change AND _timeflake.is_far_misfit(id, own_time) AS is_far, '
+    '             pg_catalog.count(*) AS ids, pg_catalog.bit_or(_timeflake.version_bit(id)) AS versions, '
+    '             pg_catalog.bool_or(_timeflake.is_out_of_range(coalesce(own_time, $1)) IS NOT FALSE) '
     '               AS lacks_times '
-    '      FROM (%2$s) k GROUP BY 1) groups',
-    @extschema@._timeflake_schema(), @extschema@._timeflake_key_query(key, job.time_zone));
-  counted @extschema@._timeflake_far_count := (key.relation, key.column_name, 0::bigint, 0, false, 0);
+    '      FROM (%1$s) k GROUP BY 1) groups',
+    _timeflake.key_query(key, job.time_zone));
+  counted _timeflake.far_count := (key.relation, key.column_name, 0::bigint, 0, false, 0);
 BEGIN
-  IF NOT job.undo AND @extschema@._timeflake_family_obstacle(key.relation::oid, job.owners) IS NULL THEN
+  IF NOT job.undo AND _timeflake.family_obstacle(key.relation::oid, job.owners) IS NULL THEN
     PERFORM set_config('search_path', job.search_path, true);
     EXECUTE query INTO counted.ids, counted.versions, counted.may_lack_times, counted.other_versions
       USING job.fallback_time;
@@ -205,8 +204,8 @@ EXCEPTION
     RETURN counted;
 END $$;
 
-CREATE FUNCTION _timeflake_far_counts(job _timeflake_job) RETURNS _timeflake_far_count[]
+CREATE FUNCTION _timeflake.far_counts(job _timeflake.job) RETURNS _timeflake.far_count[]
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN ARRAY(SELECT @extschema@._timeflake_count_far(job, k) FROM unnest(job.keys) AS k);
+  RETURN ARRAY(SELECT _timeflake.count_far(job, k) FROM unnest(job.keys) AS k);
 END $$;

@@ -2,28 +2,28 @@
 
 -- Each old id that no map has yet, with the time that counts: the earliest of its rows', or else
 -- the one that it holds, or else the fallback. The planner inlines this and the next function.
-CREATE FUNCTION _timeflake_dated_ids(job _timeflake_job)
+CREATE FUNCTION _timeflake.dated_ids(job _timeflake.job)
   RETURNS TABLE (key_number integer, id uuid, created_at timestamptz)
   STABLE
 BEGIN ATOMIC
   SELECT DISTINCT ON (r.id)
          r.key_number, r.id,
          coalesce(r.own_time,
-                  CASE _timeflake_uuid_version(r.id) WHEN 1 THEN _timeflake_version_1_time(r.id) END,
+                  CASE _timeflake.uuid_version(r.id) WHEN 1 THEN _timeflake.version_1_time(r.id) END,
                   (job).fallback_time)
-  FROM _timeflake_old_rows(job) AS r
-  WHERE NOT EXISTS (SELECT FROM _timeflake_stored_pairs(job) AS p WHERE p.old_id = r.id)
+  FROM _timeflake.old_rows(job) AS r
+  WHERE NOT EXISTS (SELECT FROM _timeflake.stored_pairs(job) AS p WHERE p.old_id = r.id)
   ORDER BY r.id, r.own_time;
 END;
 
-CREATE FUNCTION _timeflake_new_pairs(job _timeflake_job) RETURNS TABLE (old_id uuid, new_id uuid)
+CREATE FUNCTION _timeflake.new_pairs(job _timeflake.job) RETURNS TABLE (old_id uuid, new_id uuid)
   STABLE
 BEGIN ATOMIC
-  SELECT d.id, _timeflake_derive(d.id, d.created_at, (job).uuidv7) FROM _timeflake_dated_ids(job) AS d;
+  SELECT d.id, _timeflake.derive(d.id, d.created_at, (job).uuidv7) FROM _timeflake.dated_ids(job) AS d;
 END;
 
 -- About how many those are, from the scan.
-CREATE FUNCTION _timeflake_count_new_pairs(job _timeflake_job) RETURNS numeric
+CREATE FUNCTION _timeflake.count_new_pairs(job _timeflake.job) RETURNS numeric
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN (SELECT coalesce(sum(s.old_values), 0)
@@ -32,30 +32,30 @@ BEGIN
           WHERE NOT job.undo);
 END $$;
 
-CREATE FUNCTION _timeflake_written_places(job _timeflake_job) RETURNS _timeflake_place[]
+CREATE FUNCTION _timeflake.written_places(job _timeflake.job) RETURNS _timeflake.place[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN ARRAY(
-    SELECT p FROM @extschema@._timeflake_places(job.tables) AS p
+    SELECT p FROM _timeflake.places(job.tables) AS p
     WHERE (p.stored_in, p.column_name) IN (SELECT * FROM unnest(job.written))
-      AND @extschema@._timeflake_obstacle(p.stored_in::oid, job.owners) IS NULL);
+      AND _timeflake.obstacle(p.stored_in::oid, job.owners) IS NULL);
 END $$;
 
 -- The pairs to take over from other maps, so that an old id has one new id: those whose old id is
 -- still in a changing column.
-CREATE FUNCTION _timeflake_borrowed_pairs(job _timeflake_job)
+CREATE FUNCTION _timeflake.borrowed_pairs(job _timeflake.job)
   RETURNS TABLE (old_id uuid, new_id uuid, borrowed_for text[])
   LANGUAGE plpgsql VOLATILE ROWS 20000 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  places @extschema@._timeflake_place[];
+  places _timeflake.place[];
 BEGIN
   IF job.undo OR cardinality(job.other_maps) = 0 THEN
     RETURN;
   END IF;
-  places := @extschema@._timeflake_written_places(job);
+  places := _timeflake.written_places(job);
   RETURN QUERY
   WITH stored AS MATERIALIZED (
-    SELECT * FROM @extschema@._timeflake_stored_pairs(job)
+    SELECT * FROM _timeflake.stored_pairs(job)
   ), offered AS (
     SELECT DISTINCT ON (o.old_id) o.old_id, o.new_id
     FROM stored o
@@ -65,14 +65,14 @@ BEGIN
                       WHERE own.is_own AND own.old_id = o.old_id AND NOT own.is_borrowed)
   ), taken AS MATERIALIZED (
     SELECT DISTINCT o.old_id, o.new_id, h.place_number
-    FROM @extschema@._timeflake_held_ids(job, places, job.versions) AS h
+    FROM _timeflake.held_ids(job, places, job.versions) AS h
     JOIN offered o ON o.old_id = h.id
   ), borrowers AS MATERIALIZED (
     SELECT DISTINCT p.ordinality AS place_number,
-           @extschema@._timeflake_borrower(f.relation, f.column_name) AS label
+           _timeflake.borrower(f.relation, f.column_name) AS label
     FROM unnest(places) WITH ORDINALITY AS p,
-         unnest(@extschema@._timeflake_followers(
-           ARRAY[(p.stored_in, p.column_name)::@extschema@._timeflake_column])) AS f
+         unnest(_timeflake.followers(
+           ARRAY[(p.stored_in, p.column_name)::_timeflake.column])) AS f
     WHERE p.ordinality IN (SELECT t.place_number FROM taken t)
   )
   SELECT t.old_id, t.new_id, array_agg(DISTINCT b.label)
@@ -82,14 +82,14 @@ BEGIN
 END $$;
 
 -- All that a job would replace, without making its map.
-CREATE FUNCTION _timeflake_all_pairs(job _timeflake_job) RETURNS TABLE (old_id uuid, new_id uuid)
+CREATE FUNCTION _timeflake.all_pairs(job _timeflake.job) RETURNS TABLE (old_id uuid, new_id uuid)
   LANGUAGE plpgsql VOLATILE ROWS 20000 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  SELECT n.old_id, n.new_id FROM @extschema@._timeflake_new_pairs(job) AS n
+  SELECT n.old_id, n.new_id FROM _timeflake.new_pairs(job) AS n
   UNION ALL
-  (SELECT b.old_id, b.new_id FROM @extschema@._timeflake_borrowed_pairs(job) AS b
+  (SELECT b.old_id, b.new_id FROM _timeflake.borrowed_pairs(job) AS b
    UNION
-   SELECT s.old_id, s.new_id FROM @extschema@._timeflake_stored_pairs(job) AS s
+   SELECT s.old_id, s.new_id FROM _timeflake.stored_pairs(job) AS s
    WHERE s.is_own AND NOT (job.undo AND s.is_borrowed));
 END $$;

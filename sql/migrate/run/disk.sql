@@ -1,12 +1,12 @@
 -- About how much disk a run needs.
 
-CREATE FUNCTION _timeflake_disk_needed(job _timeflake_job) RETURNS text
+CREATE FUNCTION _timeflake.disk_needed(job _timeflake.job) RETURNS text
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   -- A row of the map with its two indexes, and the temporary files that sort and join it.
   bytes_per_pair CONSTANT integer := 130 + 150;
-  rewritten CONSTANT oid[] := @extschema@._timeflake_rewritten_tables(job);
-  pairs CONSTANT numeric := @extschema@._timeflake_count_new_pairs(job);
+  rewritten CONSTANT oid[] := _timeflake.rewritten_tables(job);
+  pairs CONSTANT numeric := _timeflake.count_new_pairs(job);
   copies numeric;
 BEGIN
   -- A changed row is stored twice until VACUUM. A rebuilt index stands beside the old one until
@@ -17,7 +17,7 @@ BEGIN
          + (SELECT coalesce(sum(pg_total_relation_size(each_view::regclass)), 0)
             FROM unnest(job.views) AS each_view)
   INTO copies
-  FROM unnest(@extschema@._timeflake_written_tables(job)) AS table_id;
+  FROM unnest(_timeflake.written_tables(job)) AS table_id;
   RETURN format('The run needs about %s of free disk, and may write as much again to the WAL.',
                 pg_size_pretty(greatest(copies + pairs * bytes_per_pair, pg_size_bytes('10 MB'))));
 END $$;

@@ -1,6 +1,6 @@
 -- Executes a job's statements, and says how far they are.
 
-CREATE FUNCTION _timeflake_execute(job _timeflake_job)
+CREATE FUNCTION _timeflake.execute(job _timeflake.job)
   RETURNS TABLE (changed_relation regclass, changed_rows bigint)
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET array_nulls = on
   -- The map has just been written. A small table should look its ids up, and not read all of it.
@@ -8,7 +8,7 @@ CREATE FUNCTION _timeflake_execute(job _timeflake_job)
   -- An UPDATE starts at the first page, so that the rows keep their order.
   SET synchronize_seqscans = off AS $$
 DECLARE
-  reading_path CONSTANT text := @extschema@._timeflake_reading_path(job);
+  reading_path CONSTANT text := _timeflake.reading_path(job);
   step record;
   statement text;
   written bigint;
@@ -22,7 +22,7 @@ BEGIN
              s.subject IS NOT NULL
                AND s.subject IS DISTINCT FROM lead(s.subject) OVER (ORDER BY s.ordinality)
                  AS ends_table
-      FROM @extschema@._timeflake_steps(job) WITH ORDINALITY AS s
+      FROM _timeflake.steps(job) WITH ORDINALITY AS s
     )
     SELECT *,
            row_number() OVER (PARTITION BY phase ORDER BY ordinality) AS number_in_phase,
@@ -59,5 +59,5 @@ EXCEPTION WHEN check_violation THEN
   RAISE check_violation USING
     MESSAGE = format('the new keys break a constraint, so nothing was changed: %s', SQLERRM),
     DETAIL = remark,
-    HINT = @extschema@._timeflake_breach_hint();
+    HINT = _timeflake.breach_hint();
 END $$;

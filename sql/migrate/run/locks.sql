@@ -1,13 +1,13 @@
 -- Takes a job's locks.
 
-CREATE FUNCTION _timeflake_tables_to_lock(job _timeflake_job) RETURNS oid[]
+CREATE FUNCTION _timeflake.tables_to_lock(job _timeflake.job) RETURNS oid[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN array_remove(job.tables || job.views || job.existing_map::oid, NULL);
 END $$;
 
 -- Two rekeys at once could give one old id two new ones, even with no table in common.
-CREATE FUNCTION _timeflake_take_turn() RETURNS void
+CREATE FUNCTION _timeflake.take_turn() RETURNS void
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   -- The key spells "timeflak".
@@ -19,23 +19,23 @@ EXCEPTION WHEN lock_not_available THEN
 END $$;
 
 -- The schema can change while we wait, so only a scope found with all its locks held counts.
-CREATE FUNCTION _timeflake_lock(job _timeflake_job) RETURNS _timeflake_job
+CREATE FUNCTION _timeflake.lock(job _timeflake.job) RETURNS _timeflake.job
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   deadline CONSTANT timestamptz := clock_timestamp() + job.lock_wait;
   wanted oid[];
   busy oid;
 BEGIN
-  PERFORM @extschema@._timeflake_take_turn();
+  PERFORM _timeflake.take_turn();
   LOOP
     BEGIN
       wanted := ARRAY(SELECT table_id
-                      FROM unnest(@extschema@._timeflake_tables_to_lock(job)) AS table_id
+                      FROM unnest(_timeflake.tables_to_lock(job)) AS table_id
                       ORDER BY table_id = busy DESC, table_id);
-      busy := @extschema@._timeflake_try_to_lock(
+      busy := _timeflake.try_to_lock(
         wanted, greatest(deadline - clock_timestamp(), interval '0'), job.search_path);
-      job := @extschema@._timeflake_scope(job);
-      IF busy IS NULL AND NOT EXISTS (SELECT unnest(@extschema@._timeflake_tables_to_lock(job))
+      job := _timeflake.scope(job);
+      IF busy IS NULL AND NOT EXISTS (SELECT unnest(_timeflake.tables_to_lock(job))
                                       EXCEPT SELECT unnest(wanted)) THEN
         RETURN job;
       END IF;

@@ -1,7 +1,7 @@
 -- What the catalogs say of everything that is set aside. The driver compares it before and after,
 -- and rolls back on a difference.
 
-CREATE FUNCTION _timeflake_constraint_state(tables oid[]) RETURNS SETOF text
+CREATE FUNCTION _timeflake.constraint_state(tables oid[]) RETURNS SETOF text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -28,12 +28,12 @@ BEGIN
   WHERE c.conrelid = ANY (tables) AND c.contype <> 't';
 END $$;
 
-CREATE FUNCTION _timeflake_state(tables oid[]) RETURNS text[]
+CREATE FUNCTION _timeflake.state(tables oid[]) RETURNS text[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
   SET extra_float_digits = 3 AS $$
 BEGIN
   RETURN ARRAY(
-    SELECT @extschema@._timeflake_constraint_state(tables)
+    SELECT _timeflake.constraint_state(tables)
     UNION ALL
     SELECT concat_ws(' ', pg_get_indexdef(i.indexrelid), c.reltablespace, i.indisvalid,
                      i.indisclustered, i.indisreplident, obj_description(c.oid, 'pg_class'))
@@ -55,14 +55,14 @@ BEGIN
     WHERE c.oid = ANY (tables));
 END $$;
 
-CREATE FUNCTION _timeflake_check_restored(tables oid[], before text[]) RETURNS void
+CREATE FUNCTION _timeflake.check_restored(tables oid[], before text[]) RETURNS void
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   lost text;
 BEGIN
   SELECT unnest(before) INTO lost
   EXCEPT ALL
-  SELECT unnest(@extschema@._timeflake_state(tables));
+  SELECT unnest(_timeflake.state(tables));
   IF FOUND THEN
     RAISE object_not_in_prerequisite_state USING
       MESSAGE = 'a definition did not come back as it was, so nothing was changed',

@@ -1,11 +1,11 @@
 -- The scan: counts the old ids in every row. The survey, the dry run, the run and the undo all use it.
 
-CREATE FUNCTION _timeflake_busy() RETURNS text
+CREATE FUNCTION _timeflake.busy() RETURNS text
   IMMUTABLE PARALLEL SAFE
   RETURN 'another session has locked or changed it'::text;
 
 -- One pass over a table, which counts its rows and spares most columns a closer look.
-CREATE FUNCTION _timeflake_census(job _timeflake_job, stored_in regclass, columns name[],
+CREATE FUNCTION _timeflake.census(job _timeflake.job, stored_in regclass, columns name[],
                                   type_classes text[], seeks_only_uuidv4s boolean,
                                   OUT all_rows bigint, OUT all_values bigint[],
                                   OUT are_promising boolean[], OUT obstacle text)
@@ -17,11 +17,11 @@ BEGIN
     SELECT count(*), ARRAY[count(*)], ARRAY[true],
            CASE WHEN NOT bool_and(o.is_readable) THEN 'you lack the right to some large objects' END
     INTO all_rows, all_values, are_promising, obstacle
-    FROM @extschema@._timeflake_large_objects() AS o;
+    FROM _timeflake.large_objects() AS o;
     RETURN;
   END IF;
-  obstacle := coalesce(@extschema@._timeflake_obstacle(pg_partition_root(stored_in)::oid, job.owners),
-                       @extschema@._timeflake_obstacle(stored_in::oid, job.owners));
+  obstacle := coalesce(_timeflake.obstacle(pg_partition_root(stored_in)::oid, job.owners),
+                       _timeflake.obstacle(stored_in::oid, job.owners));
   IF obstacle IS NOT NULL THEN
     RETURN;
   END IF;
@@ -36,13 +36,13 @@ BEGIN
              CASE
                -- Printing is slow, so this stops at the first such value.
                WHEN type_class = 'jsonb'
-                 THEN 'EXISTS (SELECT 1 FROM ONLY %3$s t '
-                      'WHERE %2$I._timeflake_may_hold_ids(t.%1$I::pg_catalog.text))'
+                 THEN 'EXISTS (SELECT 1 FROM ONLY %2$s t '
+                      'WHERE _timeflake.may_hold_ids(t.%1$I::pg_catalog.text))'
                WHEN type_class <> 'string' THEN 'pg_catalog.count(t.%1$I) OPERATOR(pg_catalog.>) 0'
                WHEN seeks_only_uuidv4s
-                 THEN 'pg_catalog.bool_or(%2$I._timeflake_may_hold_uuidv4s(t.%1$I::pg_catalog.text))'
-               ELSE 'pg_catalog.bool_or(%2$I._timeflake_may_hold_ids(t.%1$I::pg_catalog.text))'
-             END, column_name, @extschema@._timeflake_schema(), stored_in), ', '),
+                 THEN 'pg_catalog.bool_or(_timeflake.may_hold_uuidv4s(t.%1$I::pg_catalog.text))'
+               ELSE 'pg_catalog.bool_or(_timeflake.may_hold_ids(t.%1$I::pg_catalog.text))'
+             END, column_name, stored_in), ', '),
            stored_in)
   INTO query
   FROM unnest(columns, type_classes) AS c (column_name, type_class);
@@ -53,11 +53,11 @@ EXCEPTION
   WHEN SQLSTATE 'TFEND' THEN
     RETURN;
   WHEN lock_not_available OR transaction_rollback OR syntax_error_or_access_rule_violation THEN
-    obstacle := @extschema@._timeflake_busy();
+    obstacle := _timeflake.busy();
 END $$;
 
 -- What each place holds, by its number. A negative number is a key's, without its far misfits.
-CREATE FUNCTION _timeflake_tally(job _timeflake_job, places _timeflake_place[], far_versions integer)
+CREATE FUNCTION _timeflake.tally(job _timeflake.job, places _timeflake.place[], far_versions integer)
   RETURNS TABLE (number integer, old_values bigint, has_own_ids boolean, has_new_ids boolean,
                  names_files boolean, may_lack_times boolean, versions integer,
                  sought_versions integer, has_failed boolean)
@@ -67,9 +67,9 @@ DECLARE
 BEGIN
   RETURN QUERY
   WITH rest AS MATERIALIZED (
-    SELECT * FROM @extschema@._timeflake_judged_rest(job)
+    SELECT * FROM _timeflake.judged_rest(job)
   ), stored AS MATERIALIZED (
-    SELECT * FROM @extschema@._timeflake_stored_pairs(job) AS p WHERE NOT (job.undo AND p.is_borrowed)
+    SELECT * FROM _timeflake.stored_pairs(job) AS p WHERE NOT (job.undo AND p.is_borrowed)
   ), known AS NOT MATERIALIZED (
     SELECT id, 'own' AS tie FROM rest WHERE is_old
     UNION ALL
@@ -77,21 +77,21 @@ BEGIN
     UNION ALL
     SELECT new_id, 'new' FROM stored
   ), sought_versions (bits) AS MATERIALIZED (
-    SELECT far_versions | coalesce(bit_or(@extschema@._timeflake_version_bit(id)), 0)
+    SELECT far_versions | coalesce(bit_or(_timeflake.version_bit(id)), 0)
     FROM known
     WHERE EXISTS (SELECT FROM unnest(places) AS p WHERE p.type_class <> 'uuid')
   ), held AS MATERIALIZED (
-    SELECT * FROM @extschema@._timeflake_held_ids(job, places, (TABLE sought_versions))
+    SELECT * FROM _timeflake.held_ids(job, places, (TABLE sought_versions))
   ), wanted AS MATERIALIZED (
     -- Only distinct ids are hashed, since one id in millions of rows would not fit in memory.
     SELECT DISTINCT id FROM held WHERE id IS NOT NULL
   ), matches AS MATERIALIZED (
-    SELECT sought.id, tie, tie <> 'new' AS is_old, @extschema@._timeflake_version_bit(sought.id) AS version_bit
+    SELECT sought.id, tie, tie <> 'new' AS is_old, _timeflake.version_bit(sought.id) AS version_bit
     FROM (SELECT * FROM known
           UNION ALL
           -- A key that could not be read gives its number instead.
           SELECT id, CASE WHEN id IS NULL THEN key_number::text ELSE 'own' END
-          FROM @extschema@._timeflake_key_rows(job, 'far'::text, (
+          FROM _timeflake.key_rows(job, 'far'::text, (
             SELECT ARRAY(TABLE wanted) WHERE (SELECT count(*) FROM wanted) <= ids_in_memory))
           UNION ALL
           -- What another map gave to the job's keys.
@@ -102,7 +102,7 @@ BEGIN
     WHERE (wanted.id IS NOT NULL OR sought.id IS NULL) AND EXISTS (SELECT FROM wanted)
   ), changing_rows AS (
     SELECT key_number,
-           @extschema@._timeflake_is_out_of_range(coalesce(own_time, job.fallback_time)) IS NOT FALSE
+           _timeflake.is_out_of_range(coalesce(own_time, job.fallback_time)) IS NOT FALSE
              AS lacks_time
     FROM rest
     WHERE is_old
@@ -111,7 +111,7 @@ BEGIN
     SELECT key_number, false
     FROM rest
     WHERE NOT is_old
-      AND id IN (SELECT id FROM known WHERE tie <> 'new' AND NOT @extschema@._timeflake_is_far(id))
+      AND id IN (SELECT id FROM known WHERE tie <> 'new' AND NOT _timeflake.is_far(id))
   ), failures (failed) AS (
     SELECT place_number FROM held WHERE address IS NULL
     UNION ALL
@@ -134,18 +134,18 @@ BEGIN
 END $$;
 
 -- A sighting for each place, and one for the old ids of each key as a whole.
-CREATE FUNCTION _timeflake_scan(job _timeflake_job, places _timeflake_place[],
-                                far_counts _timeflake_far_count[])
-  RETURNS _timeflake_sighting[]
+CREATE FUNCTION _timeflake.scan(job _timeflake.job, places _timeflake.place[],
+                                far_counts _timeflake.far_count[])
+  RETURNS _timeflake.sighting[]
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   uuidv4_bit CONSTANT integer := 1 << 4;
   seeks_only_uuidv4s CONSTANT boolean :=
     job.existing_map IS NULL AND coalesce(cardinality(job.other_maps), 0) = 0
     AND (SELECT bit_or(f.versions | f.other_versions) = uuidv4_bit FROM unnest(far_counts) AS f);
-  counted @extschema@._timeflake_sighting[];
-  promising @extschema@._timeflake_place[];
-  sightings @extschema@._timeflake_sighting[];
+  counted _timeflake.sighting[];
+  promising _timeflake.place[];
+  sightings _timeflake.sighting[];
 BEGIN
   job.is_looking := true;
   WITH tables AS MATERIALIZED (
@@ -154,18 +154,18 @@ BEGIN
                  array_agg(p.type_class) AS type_classes
           FROM unnest(places) AS p
           GROUP BY p.stored_in) AS t,
-         @extschema@._timeflake_census(job, t.stored_in, t.columns, t.type_classes, seeks_only_uuidv4s)
+         _timeflake.census(job, t.stored_in, t.columns, t.type_classes, seeks_only_uuidv4s)
            AS census
   ), keys AS MATERIALIZED (
     -- Going back, a key is a holder like any other.
     SELECT k.relation, k.column_name FROM unnest(job.keys) AS k WHERE NOT job.undo
   )
   SELECT array_agg((c.relation, c.column_name, t.stored_in, t.all_rows, c.all_values,
-                    0, false, false, false, false, 0, t.obstacle)::@extschema@._timeflake_sighting),
+                    0, false, false, false, false, 0, t.obstacle)::_timeflake.sighting),
          -- A text key's other values may hold ids too.
          array_agg((c.relation, c.column_name, t.stored_in,
                     CASE WHEN keys.relation IS NULL THEN c.type_class ELSE 'text key' END
-                   )::@extschema@._timeflake_place)
+                   )::_timeflake.place)
            FILTER (WHERE c.is_promising AND (keys.relation IS NULL OR c.type_class = 'string'))
   INTO counted, promising
   FROM tables t
@@ -188,21 +188,21 @@ BEGIN
              coalesce((t.old_values * n.scale)::bigint, t.old_values),
              t.has_own_ids, t.has_new_ids, t.names_files, t.may_lack_times,
              CASE WHEN n.scale IS NULL THEN t.versions ELSE t.sought_versions END,
-             CASE WHEN t.has_failed THEN @extschema@._timeflake_busy() END
-      FROM @extschema@._timeflake_tally(
+             CASE WHEN t.has_failed THEN _timeflake.busy() END
+      FROM _timeflake.tally(
              job, coalesce(promising, '{}'),
              (SELECT coalesce(bit_or(f.versions), 0) FROM unnest(far_counts) AS f)) AS t
       JOIN numbered n USING (number)
       UNION ALL
       SELECT f.relation, f.column_name, f.relation, 0, 0, coalesce(f.ids, 0), f.ids > 0,
              false, false, f.may_lack_times, f.versions,
-             CASE WHEN f.ids IS NULL THEN @extschema@._timeflake_busy()
-                  ELSE @extschema@._timeflake_family_obstacle(f.relation::oid, job.owners) END
+             CASE WHEN f.ids IS NULL THEN _timeflake.busy()
+                  ELSE _timeflake.family_obstacle(f.relation::oid, job.owners) END
       FROM unnest(far_counts) AS f
     )
     SELECT (relation, column_name, stored_in, sum(all_rows), sum(all_values), sum(old_values),
             bool_or(has_own_ids), bool_or(has_new_ids), bool_or(names_files), bool_or(may_lack_times),
-            bit_or(versions), min(obstacle))::@extschema@._timeflake_sighting
+            bit_or(versions), min(obstacle))::_timeflake.sighting
     FROM parts
     GROUP BY relation, column_name, stored_in
     ORDER BY relation::text COLLATE "C", column_name);

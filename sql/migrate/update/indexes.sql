@@ -1,11 +1,11 @@
 -- Building an index anew is several times quicker than keeping it up to date, if many rows change.
 
 -- The tables that are not small, and in which about a tenth of the rows change, or more.
-CREATE FUNCTION _timeflake_rewritten_tables(job _timeflake_job) RETURNS oid[]
+CREATE FUNCTION _timeflake.rewritten_tables(job _timeflake.job) RETURNS oid[]
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  busy CONSTANT @extschema@._timeflake_column[] := @extschema@._timeflake_followers(ARRAY(
-    SELECT (s.relation, s.column_name)::@extschema@._timeflake_column
+  busy CONSTANT _timeflake.column[] := _timeflake.followers(ARRAY(
+    SELECT (s.relation, s.column_name)::_timeflake.column
     FROM unnest(job.sightings) AS s
     GROUP BY s.relation, s.column_name
     HAVING sum(s.old_values) * 10 > sum(s.all_values)));
@@ -27,25 +27,25 @@ BEGIN
 END $$;
 
 -- Whether something may decode the table's changes, and so needs its replica identity throughout.
-CREATE FUNCTION _timeflake_is_decoded(table_id oid) RETURNS boolean
+CREATE FUNCTION _timeflake.is_decoded(table_id oid) RETURNS boolean
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN EXISTS (SELECT FROM pg_replication_slots s WHERE s.database = current_database())
-      OR EXISTS (SELECT FROM @extschema@._timeflake_published(ARRAY[table_id]));
+      OR EXISTS (SELECT FROM _timeflake.published(ARRAY[table_id]));
 END $$;
 
 -- The indexes that can be dropped and made again exactly. The others stay in place. An expression
 -- might not read back the same, and would run the user's code.
-CREATE FUNCTION _timeflake_rebuilt_indexes(job _timeflake_job, foreign_keys oid[]) RETURNS oid[]
+CREATE FUNCTION _timeflake.rebuilt_indexes(job _timeflake.job, foreign_keys oid[]) RETURNS oid[]
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   tables CONSTANT oid[] := ARRAY(
-    SELECT unnest(@extschema@._timeflake_rewritten_tables(job))
+    SELECT unnest(_timeflake.rewritten_tables(job))
     EXCEPT
-    SELECT t.relation::oid FROM @extschema@._timeflake_citus_tables() AS t
+    SELECT t.relation::oid FROM _timeflake.citus_tables() AS t
     EXCEPT
-    SELECT unnest(@extschema@._timeflake_family(h.relation::oid))
-    FROM @extschema@._timeflake_hypertables() AS h);
+    SELECT unnest(_timeflake.family(h.relation::oid))
+    FROM _timeflake.hypertables() AS h);
 BEGIN
   RETURN ARRAY(
     SELECT i.indexrelid
@@ -59,7 +59,7 @@ BEGIN
       AND has_schema_privilege(own.relnamespace, 'CREATE')
       AND (own.reltablespace = 0 OR has_tablespace_privilege(own.reltablespace, 'CREATE'))
       AND NOT ((i.indisreplident OR i.indisprimary AND indexed.relreplident = 'd')
-               AND @extschema@._timeflake_is_decoded(i.indrelid))
+               AND _timeflake.is_decoded(i.indrelid))
       -- Of two unique indexes on the same columns, a foreign key takes the older.
       AND NOT (i.indisunique AND EXISTS (
                  SELECT FROM pg_index twin
@@ -81,7 +81,7 @@ BEGIN
 END $$;
 
 -- An index with all that its printed definition leaves out.
-CREATE FUNCTION _timeflake_suspend_index(index_id oid, OUT suspend text, OUT restore text[])
+CREATE FUNCTION _timeflake.suspend_index(index_id oid, OUT suspend text, OUT restore text[])
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   SELECT CASE WHEN c.oid IS NULL THEN format('DROP INDEX %s', index_id::regclass)
@@ -110,16 +110,16 @@ END $$;
 
 -- Without any index on a changing column, PostgreSQL would update some rows in place. An index built
 -- over those is not used until every older transaction has ended. So an empty one stands in.
-CREATE FUNCTION _timeflake_suspend_indexes(job _timeflake_job, foreign_keys oid[],
+CREATE FUNCTION _timeflake.suspend_indexes(job _timeflake.job, foreign_keys oid[],
                                            OUT suspend text[], OUT restore text[])
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   WITH indexes AS MATERIALIZED (
     SELECT i.indrelid, listed.place, s.*
-    FROM unnest(@extschema@._timeflake_rebuilt_indexes(job, foreign_keys))
+    FROM unnest(_timeflake.rebuilt_indexes(job, foreign_keys))
       WITH ORDINALITY AS listed (index_id, place)
     JOIN pg_index i ON i.indexrelid = listed.index_id
-    CROSS JOIN @extschema@._timeflake_suspend_index(listed.index_id) AS s
+    CROSS JOIN _timeflake.suspend_index(listed.index_id) AS s
   ), stand_ins AS (
     SELECT format('CREATE INDEX timeflake_%s ON %s (pg_catalog.num_nulls(%s)) WHERE false',
                   c.oid, c.oid::regclass, string_agg(quote_ident(changing.column_name), ', ')) AS making,

@@ -1,8 +1,8 @@
--- What must be out of the way during the UPDATEs. Each _timeflake_suspend function gives the
+-- What must be out of the way during the UPDATEs. Each _timeflake.suspend function gives the
 -- statements that take it away, and those that put it back.
 
 -- Forced row security would hide rows from the owner too. It goes before any row is read.
-CREATE FUNCTION _timeflake_force_row_security(job _timeflake_job, is_forced boolean) RETURNS text[]
+CREATE FUNCTION _timeflake.force_row_security(job _timeflake.job, is_forced boolean) RETURNS text[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN ARRAY(
@@ -11,23 +11,23 @@ BEGIN
     FROM unnest(job.forced) AS table_id);
 END $$;
 
-CREATE FUNCTION _timeflake_lift_row_security(job _timeflake_job) RETURNS void
+CREATE FUNCTION _timeflake.lift_row_security(job _timeflake.job) RETURNS void
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   statements CONSTANT text :=
-    array_to_string(@extschema@._timeflake_force_row_security(job, false), '; ');
+    array_to_string(_timeflake.force_row_security(job, false), '; ');
 BEGIN
   PERFORM set_config('search_path', job.search_path, true);
   EXECUTE statements;
 END $$;
 
 -- A constraint in words that make the same one again.
-CREATE FUNCTION _timeflake_constraint_definition(constraint_id oid) RETURNS text
+CREATE FUNCTION _timeflake.constraint_definition(constraint_id oid) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   printed CONSTANT text := pg_get_constraintdef(constraint_id);
 BEGIN
-  IF @extschema@._timeflake_would_change_index(constraint_id) THEN
+  IF _timeflake.would_change_index(constraint_id) THEN
     -- Without its list of columns, a foreign key takes the primary key's index.
     RETURN (SELECT replace(printed,
                            format('REFERENCES %s(%s)', c.confrelid::regclass,
@@ -43,7 +43,7 @@ BEGIN
   RETURN replace(printed, '::character varying])::text[])', '::character varying]))');
 END $$;
 
-CREATE FUNCTION _timeflake_suspend_constraints(constraints oid[], OUT suspend text[],
+CREATE FUNCTION _timeflake.suspend_constraints(constraints oid[], OUT suspend text[],
                                                OUT restore text[])
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -51,9 +51,9 @@ BEGIN
     SELECT tree.*,
            c.conrelid::regclass AS relation,
            c.conname,
-           @extschema@._timeflake_constraint_definition(c.oid) AS definition,
+           _timeflake.constraint_definition(c.oid) AS definition,
            obj_description(c.oid, 'pg_constraint') AS remark
-    FROM @extschema@._timeflake_with_copies(constraints) AS tree
+    FROM _timeflake.with_copies(constraints) AS tree
     JOIN pg_constraint c ON c.oid = tree.constraint_id
   )
   SELECT ARRAY(SELECT format('ALTER TABLE %s DROP CONSTRAINT %I', relation, conname)
@@ -67,7 +67,7 @@ BEGIN
   INTO suspend, restore;
 END $$;
 
-CREATE FUNCTION _timeflake_set_trigger(relation regclass, trigger_name name, mode "char")
+CREATE FUNCTION _timeflake.set_trigger(relation regclass, trigger_name name, mode "char")
   RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -80,46 +80,46 @@ BEGIN
                 trigger_name);
 END $$;
 
-CREATE FUNCTION _timeflake_suspend_triggers(tables oid[], OUT suspend text[], OUT restore text[])
+CREATE FUNCTION _timeflake.suspend_triggers(tables oid[], OUT suspend text[], OUT restore text[])
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  SELECT array_agg(@extschema@._timeflake_set_trigger(t.tgrelid::regclass, t.tgname, 'D'::"char")),
-         array_agg(@extschema@._timeflake_set_trigger(t.tgrelid::regclass, t.tgname, t.tgenabled))
+  SELECT array_agg(_timeflake.set_trigger(t.tgrelid::regclass, t.tgname, 'D'::"char")),
+         array_agg(_timeflake.set_trigger(t.tgrelid::regclass, t.tgname, t.tgenabled))
   INTO suspend, restore
   FROM pg_trigger t
-  WHERE t.oid IN (SELECT @extschema@._timeflake_silenced_triggers(tables));
+  WHERE t.oid IN (SELECT _timeflake.silenced_triggers(tables));
 END $$;
 
 -- A step calls this, since the trigger's name is not known until its foreign key is back.
-CREATE FUNCTION _timeflake_set_key_trigger(constrained regclass, key_name name, fired_on regclass,
+CREATE FUNCTION _timeflake.set_key_trigger(constrained regclass, key_name name, fired_on regclass,
                                            action regproc, mode "char", search_path text)
   RETURNS void
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   statement text;
 BEGIN
-  SELECT @extschema@._timeflake_set_trigger(fired_on, t.tgname, mode) INTO STRICT statement
+  SELECT _timeflake.set_trigger(fired_on, t.tgname, mode) INTO STRICT statement
   FROM pg_trigger t
-  JOIN pg_constraint root ON root.oid = @extschema@._timeflake_root_constraint(t.tgconstraint)
+  JOIN pg_constraint root ON root.oid = _timeflake.root_constraint(t.tgconstraint)
   WHERE (t.tgrelid, t.tgfoid) = (fired_on, action)
     AND (root.conrelid, root.conname) = (constrained, key_name);
   PERFORM set_config('search_path', search_path, true);
   EXECUTE statement;
 END $$;
 
-CREATE FUNCTION _timeflake_restore_key_triggers(foreign_keys oid[]) RETURNS text[]
+CREATE FUNCTION _timeflake.restore_key_triggers(foreign_keys oid[]) RETURNS text[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN ARRAY(
-    SELECT format('SELECT %I._timeflake_set_key_trigger(%L::pg_catalog.regclass, '
+    SELECT format('SELECT _timeflake.set_key_trigger(%L::pg_catalog.regclass, '
                   '%L::pg_catalog.name, %L::pg_catalog.regclass, %L::pg_catalog.regproc, '
                   '%L::pg_catalog."char", pg_catalog.current_setting(%L))',
-                  @extschema@._timeflake_schema(), t.constrained, t.key_name, t.fired_on,
+                  t.constrained, t.key_name, t.fired_on,
                   'pg_catalog.' || t.action::text, t.mode, 'search_path')
-    FROM @extschema@._timeflake_altered_key_triggers(foreign_keys) AS t);
+    FROM _timeflake.altered_key_triggers(foreign_keys) AS t);
 END $$;
 
-CREATE FUNCTION _timeflake_suspend_identities(tables oid[], OUT suspend text[], OUT restore text[])
+CREATE FUNCTION _timeflake.suspend_identities(tables oid[], OUT suspend text[], OUT restore text[])
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   SELECT array_agg(format('ALTER TABLE ONLY %s REPLICA IDENTITY FULL', c.oid::regclass)),
@@ -127,12 +127,12 @@ BEGIN
                           CASE c.relreplident WHEN 'd' THEN 'DEFAULT' ELSE 'NOTHING' END))
   INTO suspend, restore
   FROM pg_class c
-  WHERE c.oid IN (SELECT @extschema@._timeflake_lacking_identity(tables));
+  WHERE c.oid IN (SELECT _timeflake.lacking_identity(tables));
 END $$;
 
 -- Runs the deferred checks that the UPDATEs have queued, which would block the ALTERs after them.
 -- SET CONSTRAINTS goes by name, so one whose namesake has another mode is renamed meanwhile.
-CREATE FUNCTION _timeflake_flush_deferred(tables oid[], dropped oid[]) RETURNS text[]
+CREATE FUNCTION _timeflake.flush_deferred(tables oid[], dropped oid[]) RETURNS text[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   renaming CONSTANT text := 'ALTER TABLE %s RENAME CONSTRAINT %I TO %I';
@@ -148,7 +148,7 @@ BEGIN
                    WHERE (other.conname, other.connamespace) = (root.conname, root.connamespace)
                      AND other.condeferred <> root.condeferred) AS is_ambiguous
     FROM pg_constraint root
-    WHERE root.oid IN (SELECT @extschema@._timeflake_root_constraint(c.oid)
+    WHERE root.oid IN (SELECT _timeflake.root_constraint(c.oid)
                        FROM pg_constraint c
                        WHERE c.conrelid = ANY (tables) AND c.condeferrable AND c.contype <> 't'
                          AND c.oid <> ALL (dropped))

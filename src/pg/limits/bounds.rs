@@ -1,6 +1,6 @@
 //! SQL functions that turn a bound on a time into a bound on ids.
 //!
-//! `_timeflake_bound(x, upper, inclusive)` gives the last (`upper`) or first id whose time is on
+//! `_timeflake.bound(x, upper, inclusive)` gives the last (`upper`) or first id whose time is on
 //! the matching side of `x`. Where there is none it gives NULL, which matches no row.
 
 use crate::calendar::{DAY, within_reach};

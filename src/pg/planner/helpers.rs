@@ -1,12 +1,13 @@
 //! Builds calls of the functions in `sql/extension/planner.sql`.
 
+use super::marks::{self, Catalog};
 use super::nodes::{Code, is_implemented_by, list_of};
 use super::reason::Reason;
 use pgrx::pg_sys::{self, CoercionForm, Datum, Node, Oid, PlannerInfo};
 use pgrx::{IntoDatum, direct_function_call};
-use std::ffi::CStr;
+use std::ffi::CString;
 
-/// The helpers in the extension's schema. They are never looked up along `search_path`.
+/// The helpers in the schema `_timeflake`. They are never looked up along `search_path`.
 pub struct Helpers {
     root: *mut PlannerInfo,
     time_function: Oid,
@@ -33,19 +34,24 @@ impl Helpers {
     /// The call takes the arguments' nodes as they are, without a copy.
     pub fn call(
         &self,
-        name: &CStr,
+        name: &str,
         code: Code,
         arguments: &[Argument],
     ) -> Result<*mut Node, Reason> {
         let types: Vec<_> = arguments.iter().map(|argument| argument.1).collect();
-        // SAFETY: the keys are those of this cache: name, argument types and schema.
+        // SAFETY: the root is live. The keys are those of this cache: name, argument types and schema.
         let function = unsafe {
+            // The support function stands beside the helpers, and has their prefix.
+            let schema = pg_sys::get_func_namespace(pg_sys::get_func_support(self.time_function));
+            let prefix =
+                if marks::catalog(self.root) == Catalog::Current { "" } else { "_timeflake_" };
+            let name = CString::new([prefix, name].concat()).expect("our names have no zero byte");
             pg_sys::GetSysCacheOid(
                 pg_sys::SysCacheIdentifier::PROCNAMEARGSNSP as i32,
                 pg_sys::Anum_pg_proc_oid as i16,
                 name.as_ptr().into(),
                 pg_sys::buildoidvector(types.as_ptr(), types.len() as i32).into(),
-                pg_sys::get_func_namespace(self.time_function).into(),
+                schema.into(),
                 Datum::null(),
             )
         };

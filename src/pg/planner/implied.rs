@@ -92,7 +92,7 @@ unsafe fn of_age(
                     upper.into(),
                 ];
                 let bound = helpers.call(
-                    c"_timeflake_time_at_distance",
+                    "time_at_distance",
                     timeflake_time_at_distance_wrapper,
                     &arguments,
                 );

@@ -85,11 +85,7 @@ impl Builder<'_> {
         }
         if self.may_reach_timescale() {
             let arguments = [Argument(limit, UUIDOID)];
-            limit = self.helpers.call(
-                c"_timeflake_unfolded",
-                timeflake_unfolded_wrapper,
-                &arguments,
-            )?;
+            limit = self.helpers.call("unfolded", timeflake_unfolded_wrapper, &arguments)?;
         }
         let (operator, function) = match end.upper {
             true => (UUID_AT_MOST, pg_sys::F_UUID_LE),
@@ -181,17 +177,13 @@ impl Builder<'_> {
             }
             _ => {}
         }
-        self.helpers.call(
-            c"_timeflake_bound",
-            code,
-            &[bound, end.upper.into(), end.inclusive.into()],
-        )
+        self.helpers.call("bound", code, &[bound, end.upper.into(), end.inclusive.into()])
     }
 
     fn cut(&self, bound: *mut Node, after: bool, converts: bool, upper: bool) -> Built {
         let arguments =
             [Self::input(bound, ANYELEMENTOID), after.into(), converts.into(), upper.into()];
-        self.helpers.call(c"_timeflake_cut", timeflake_cut_wrapper, &arguments)
+        self.helpers.call("cut", timeflake_cut_wrapper, &arguments)
     }
 
     fn undo(&self, step: Step, cut: Argument, upper: bool) -> Built {
@@ -200,35 +192,31 @@ impl Builder<'_> {
         };
         match step {
             Step::Retype => Ok(cut.0),
-            Step::Round => call(c"_timeflake_undo_round", timeflake_undo_round_wrapper, &[]),
-            Step::Day => call(c"_timeflake_undo_day", timeflake_undo_day_wrapper, &[]),
-            Step::Zone { name: None, to_local } => call(
-                c"_timeflake_undo_zone",
-                timeflake_undo_session_zone_wrapper,
-                &[to_local.into()],
-            ),
+            Step::Round => call("undo_round", timeflake_undo_round_wrapper, &[]),
+            Step::Day => call("undo_day", timeflake_undo_day_wrapper, &[]),
+            Step::Zone { name: None, to_local } => {
+                call("undo_zone", timeflake_undo_session_zone_wrapper, &[to_local.into()])
+            }
             Step::Zone { name: Some(name), to_local } => call(
-                c"_timeflake_undo_zone",
+                "undo_zone",
                 timeflake_undo_zone_wrapper,
                 &[to_local.into(), Self::input(name, TEXTOID)],
             ),
             Step::Shift { span, subtracts, of_instant } => call(
-                c"_timeflake_undo_shift",
+                "undo_shift",
                 timeflake_undo_shift_wrapper,
                 &[Self::input(span, INTERVALOID), subtracts.into(), of_instant.into()],
             ),
             Step::ZoneInterval { span, to_local } => call(
-                c"_timeflake_undo_offset",
+                "undo_offset",
                 timeflake_undo_offset_wrapper,
                 &[to_local.into(), Self::input(span, INTERVALOID)],
             ),
-            Step::Truncate { unit } => call(
-                c"_timeflake_undo_trunc",
-                timeflake_undo_trunc_wrapper,
-                &[Self::input(unit, TEXTOID)],
-            ),
+            Step::Truncate { unit } => {
+                call("undo_trunc", timeflake_undo_trunc_wrapper, &[Self::input(unit, TEXTOID)])
+            }
             Step::Bin { stride, origin } => call(
-                c"_timeflake_undo_bin",
+                "undo_bin",
                 timeflake_undo_bin_wrapper,
                 &[
                     Self::input(stride, INTERVALOID),

@@ -154,7 +154,7 @@ def test_a_dry_run_names_no_table_that_the_caller_has_no_right_to(keyed):
 def test_no_function_takes_sql(keyed):
     """Any text that reaches a function with dynamic SQL is listed here, to be judged when it is added."""
     arguments = keyed.rows("""SELECT DISTINCT name FROM pg_proc, unnest(proargnames, proargtypes::oid[]) a (name, type)
-                              WHERE proname ~ '^_timeflake' AND prosrc ~ 'EXECUTE' AND type IN (25, 1009)
+                              WHERE oid::regproc::text ~ '^_timeflake' AND prosrc ~ 'EXECUTE' AND type IN (25, 1009)
                               ORDER BY 1""")
     assert arguments == [("action",), ("part",), ("row_name",), ("search_path",), ("type_classes",)]
 

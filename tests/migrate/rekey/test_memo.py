@@ -21,7 +21,7 @@ def contents(db):
 
 
 def uses_memo(db, call):
-    return "_timeflake_recall" in str(findings(db, "sql", call))
+    return "_timeflake.recall" in str(findings(db, "sql", call))
 
 
 def test_the_memory_setting_decides_and_the_result_is_the_same(db):
@@ -43,20 +43,20 @@ def test_the_memory_setting_decides_and_the_result_is_the_same(db):
     "sql",
     [
         "SELECT 1",
-        "SELECT _timeflake_open_memo()",
-        "BEGIN; SAVEPOINT s; SELECT _timeflake_open_memo(); ROLLBACK TO s",
-        "BEGIN; SELECT _timeflake_open_memo(); SELECT _timeflake_close_memo()",
+        "SELECT _timeflake.open_memo()",
+        "BEGIN; SAVEPOINT s; SELECT _timeflake.open_memo(); ROLLBACK TO s",
+        "BEGIN; SELECT _timeflake.open_memo(); SELECT _timeflake.close_memo()",
     ],
     ids=["never opened", "committed", "rolled back", "closed"],
 )
 def test_an_update_without_its_memo_fails(db, sql):
     db.run(sql)
     with raises("55000", "in one transaction"):
-        db.run("SELECT _timeflake_recall(%s)", OLD)
+        db.run("SELECT _timeflake.recall(%s)", OLD)
 
 
 def test_a_run_frees_its_memo(db):
     db.run(f"BEGIN; CREATE TABLE t ({KEYED}); INSERT INTO t VALUES ('{OLD}')")
     assert rekey(db) == {"t": 1}
     with raises("55000"):
-        db.run("SELECT _timeflake_recall(%s)", OLD)
+        db.run("SELECT _timeflake.recall(%s)", OLD)

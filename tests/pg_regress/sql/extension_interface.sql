@@ -7,13 +7,13 @@ SELECT format('%s(%s) -> %s', proname, pg_get_function_arguments(oid), pg_get_fu
        concat_ws(' ', CASE provolatile WHEN 'i' THEN 'immutable' WHEN 's' THEN 'stable' ELSE 'volatile' END,
                  CASE WHEN proisstrict THEN 'strict' END, CASE WHEN proleakproof THEN 'leakproof' END,
                  CASE proparallel WHEN 's' THEN 'safe' WHEN 'r' THEN 'restricted' ELSE 'unsafe' END) AS markings
-FROM pg_proc JOIN members ON objid = oid WHERE proname !~ '^_' ORDER BY 1;
+FROM pg_proc JOIN members ON objid = oid WHERE pronamespace = 'public'::regnamespace ORDER BY 1;
 
 -- pg_upgrade carries these symbols over.
 SELECT probin, prosrc FROM pg_proc JOIN members ON objid = oid WHERE probin IS NOT NULL ORDER BY prosrc COLLATE "C";
 
 SELECT DISTINCT classid::regclass AS kinds_of_member FROM members ORDER BY 1;
-SELECT count(*) FILTER (WHERE proname !~ '^_' AND obj_description(oid, 'pg_proc') IS NULL) AS uncommented,
+SELECT count(*) FILTER (WHERE pronamespace = 'public'::regnamespace AND obj_description(oid, 'pg_proc') IS NULL) AS uncommented,
        count(*) FILTER (WHERE prosecdef) AS security_definers,
        count(*) FILTER (WHERE probin IS NULL AND prosqlbody IS NULL
                           AND NOT coalesce('search_path=pg_catalog, pg_temp' = ANY (proconfig), false)) AS unpinned

@@ -1,8 +1,8 @@
 -- A map shows no role an id that it could not read already, and only its owner writes it.
--- Every script has this folder, since every update closes the maps that are open.
+-- The core file has this too, since it closes the maps that 0.1.0 left open.
 
 -- Every table with a map's comment and columns.
-CREATE FUNCTION _timeflake_all_maps() RETURNS SETOF regclass
+CREATE FUNCTION _timeflake.all_maps() RETURNS SETOF regclass
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -20,7 +20,7 @@ END $$;
 
 -- What other roles may do with a map, or would by default if it were made in that schema now.
 -- 0 is PUBLIC.
-CREATE FUNCTION _timeflake_map_grants(existing_map regclass, map_schema name)
+CREATE FUNCTION _timeflake.map_grants(existing_map regclass, map_schema name)
   RETURNS TABLE (grantee oid, may_read boolean, may_do_more boolean)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -49,7 +49,7 @@ BEGIN
 END $$;
 
 -- False if there are no keys to judge by.
-CREATE FUNCTION _timeflake_reads_all_keys(grantee oid, key_tables regclass[], key_columns name[])
+CREATE FUNCTION _timeflake.reads_all_keys(grantee oid, key_tables regclass[], key_columns name[])
   RETURNS boolean
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -69,7 +69,7 @@ BEGIN
 END $$;
 
 -- The statements that take away what a map gives beyond that. NULL if there is nothing.
-CREATE FUNCTION _timeflake_closing_statements(map_schema name, map_name name,
+CREATE FUNCTION _timeflake.closing_statements(map_schema name, map_name name,
                                               key_tables regclass[], key_columns name[])
   RETURNS text[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -85,10 +85,10 @@ DECLARE
 BEGIN
   FOR given IN
     SELECT CASE g.grantee WHEN 0 THEN 'PUBLIC' ELSE g.grantee::regrole::text END AS role_name,
-           g.may_read AND @extschema@._timeflake_reads_all_keys(g.grantee, key_tables, key_columns)
+           g.may_read AND _timeflake.reads_all_keys(g.grantee, key_tables, key_columns)
              AS keeps_select,
            g.may_do_more
-    FROM @extschema@._timeflake_map_grants(existing_map, map_schema) AS g
+    FROM _timeflake.map_grants(existing_map, map_schema) AS g
     ORDER BY 1
   LOOP
     IF given.may_do_more OR NOT given.keeps_select THEN
