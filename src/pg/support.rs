@@ -4,10 +4,11 @@
 //! see even a connection's first statement.
 
 use super::planner::marks::{self, Catalog, READS_A_TIME};
-use super::planner::nodes::{downcast, new_node};
+use super::planner::nodes::{downcast, has_extension, new_node};
 use super::users_code;
-use pgrx::pg_sys::{self, Datum, FuncExpr, FunctionCallInfo, Node, NodeTag::*, OpExpr};
-use std::ptr::null_mut;
+use pgrx::pg_sys::{
+    self, Datum, FuncExpr, FunctionCallInfo, Node, NodeTag::*, OpExpr, PlannerInfo,
+};
 
 macro_rules! support_function {
     ($name:ident, $info:ident, $catalog:expr) => {
@@ -43,22 +44,33 @@ unsafe fn answer(request: *mut Node, catalog: Catalog) -> Datum {
     // SAFETY: the request is live, and its root is live or null.
     unsafe {
         let request = downcast::<pg_sys::SupportRequestSimplify>(request, T_SupportRequestSimplify);
-        let Some(request) = request.filter(|request| !request.root.is_null()) else {
+        let Some(&mut pg_sys::SupportRequestSimplify { root, fcall, .. }) = request else {
             return Datum::null();
         };
-        marks::note_a_time(request.root, catalog);
-        let call = new_node(FuncExpr { location: READS_A_TIME, ..*request.fcall });
-        if (*call).funcresulttype != pg_sys::BOOLOID {
-            return call.into();
+        let call = || new_node(FuncExpr { location: READS_A_TIME, ..*fcall });
+        let is_condition = (*fcall).funcresulttype == pg_sys::BOOLOID;
+        match root.as_ref() {
+            // Citus simplifies what it sends to a shard, which must see the call to check it.
+            None if is_condition && has_extension(c"citus") => call().into(),
+            Some(root) if !root.parse.is_null() => {
+                marks::note_a_time(root, catalog);
+                if is_condition { inlined(root, call()).into() } else { call().into() }
+            }
+            _ => Datum::null(),
         }
+    }
+}
 
-        // Inlining would leave no trace of `timeflake_since`, so it is done here. Without a root,
-        // it does not come back to us.
-        pg_sys::record_plan_function_dependency(request.root, (*call).funcid);
-        let inlined = users_code::eval_const_expressions(null_mut(), call.cast());
+/// Inlining would leave no trace of `timeflake_since`, so it is done here. Under a root without a
+/// query, the call does not come back for a mark.
+unsafe fn inlined(root: &PlannerInfo, call: *mut FuncExpr) -> *mut Node {
+    let mut bare = PlannerInfo { type_: T_PlannerInfo, glob: root.glob, ..Default::default() };
+    // SAFETY: the caller's pointers are live. PostgreSQL simplifies lone expressions under such a root.
+    unsafe {
+        let inlined = users_code::eval_const_expressions(&mut bare, call.cast());
         if let Some(comparison) = downcast::<OpExpr>(inlined, T_OpExpr) {
             comparison.location = READS_A_TIME;
         }
-        inlined.into()
+        inlined
     }
 }

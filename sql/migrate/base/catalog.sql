@@ -126,6 +126,15 @@ BEGIN
     WHERE (a.attrelid, a.attname) = (relation, column_name));
 END $$;
 
+-- A table for FROM or UPDATE, without its inheritance children. ONLY is written just where it is needed,
+-- since it would hide the rows of a compressed chunk of TimescaleDB.
+CREATE FUNCTION _timeflake.alone(relation regclass) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN concat((SELECT 'ONLY ' FROM pg_class c WHERE c.oid = relation AND c.relkind <> 'p' AND c.relhassubclass),
+                relation);
+END $$;
+
 CREATE FUNCTION _timeflake.has_partitions(relation regclass) RETURNS boolean
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN

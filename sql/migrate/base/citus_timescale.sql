@@ -46,3 +46,25 @@ BEGIN
       'timescaledb_information');
   END IF;
 END $$;
+
+-- The hypertables in which TimescaleDB stores them.
+CREATE FUNCTION _timeflake.continuous_aggregates() RETURNS SETOF regclass
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  IF _timeflake.has_extension('timescaledb'::name) THEN
+    RETURN QUERY EXECUTE format(
+      'SELECT format(%L, materialization_hypertable_schema, materialization_hypertable_name)::regclass '
+      'FROM timescaledb_information.continuous_aggregates', '%I.%I');
+  END IF;
+END $$;
+
+-- A table for FROM. A hypertable that is partitioned by its id raises an error if it is compared with an
+-- id that is not of version 7, so it gets to see no condition.
+CREATE FUNCTION _timeflake.shielded(relation regclass) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  IF relation IN (SELECT h.relation FROM _timeflake.hypertables() AS h) THEN
+    RETURN format('(SELECT * FROM %s OFFSET 0)', relation);
+  END IF;
+  RETURN relation::text;
+END $$;

@@ -17,7 +17,9 @@ BEGIN
     AND ('pg_class'::regclass::oid, c.oid) NOT IN (TABLE members)
     AND NOT (n.nspname ~ 'timescaledb|^citus|^columnar'
              AND ('pg_namespace'::regclass::oid, n.oid) IN (TABLE members))
-    AND c.oid NOT IN (SELECT _timeflake.all_maps()::oid);
+    AND c.oid NOT IN (SELECT _timeflake.all_maps()::oid)
+  UNION ALL
+  SELECT _timeflake.continuous_aggregates()::oid;
 END $$;
 
 -- The tables' columns whose type can hold an id, in each table that stores them. A column under a
@@ -70,15 +72,15 @@ END $$;
 CREATE FUNCTION _timeflake.reading(place _timeflake.place, percentage numeric, seeks_files boolean) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  source text := format('(SELECT t.ctid AS address, t.%I AS value FROM ONLY %s t%s)',
-                        place.column_name, place.stored_in,
+  source text := format('(SELECT t.ctid AS address, t.%I AS value FROM %s t%s)',
+                        place.column_name, _timeflake.alone(place.stored_in),
                         ' TABLESAMPLE pg_catalog.system (' || percentage::text || ') REPEATABLE (0)');
   printed CONSTANT text := 'LATERAL (SELECT t.value::pg_catalog.text OFFSET 0) v (printed), ';
 BEGIN
   IF NOT _timeflake.has_only_plain_storage() THEN
     source := format('(SELECT _timeflake.address(pg_catalog.row_number() OVER ()) AS address, '
-                     't.%I AS value FROM ONLY %s t)',
-                     place.column_name, place.stored_in);
+                     't.%I AS value FROM %s t)',
+                     place.column_name, _timeflake.alone(place.stored_in));
   END IF;
   RETURN format(
     CASE
@@ -97,6 +99,9 @@ BEGIN
       WHEN place.type_class = 'nested bytea'
         THEN 'SELECT $1, address, _timeflake.ids_in_nested_bytea(value::pg_catalog.text, $2), '
              'false FROM %1$s t'
+      -- Citus cannot print the query once a function in FROM has been inlined.
+      WHEN _timeflake.has_extension('citus'::name)
+        THEN 'SELECT $1, address, _timeflake.ids_in(value::pg_catalog.text, $2), false FROM %1$s t'
       WHEN seeks_files AND place.type_class <> 'sealed'
         THEN 'SELECT $1, address, held.* FROM %1$s t, ' || printed || 'LATERAL ('
              'SELECT id, false FROM _timeflake.ids_in(v.printed, $2) id UNION ALL '

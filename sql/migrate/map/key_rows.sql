@@ -54,7 +54,7 @@ BEGIN
       text_rows);
   END IF;
   RETURN format('SELECT t.%I::pg_catalog.uuid AS id, %s AS own_time, true AS may_change FROM %s t',
-                key.column_name, own_time, key.relation);
+                key.column_name, own_time, _timeflake.shielded(key.relation));
 END $$;
 
 -- The ids of a key's first rows, or of all. None if it cannot be read.

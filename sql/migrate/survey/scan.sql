@@ -30,20 +30,20 @@ BEGIN
     RAISE NOTICE 'scan: reading %', stored_in;
   END IF;
   SELECT format(
-           'SELECT pg_catalog.count(*), ARRAY[%s], ARRAY[%s] FROM ONLY %s t',
+           'SELECT pg_catalog.count(*), ARRAY[%s], ARRAY[%s] FROM %s t',
            string_agg(format('pg_catalog.count(t.%I)', column_name), ', '),
            string_agg(format(
              CASE
-               -- Printing is slow, so this stops at the first such value.
-               WHEN type_class = 'jsonb'
-                 THEN 'EXISTS (SELECT 1 FROM ONLY %2$s t '
+               -- Printing is slow, so this stops at the first such value. Citus refuses the subquery.
+               WHEN type_class = 'jsonb' AND NOT _timeflake.has_extension('citus'::name)
+                 THEN 'EXISTS (SELECT 1 FROM %2$s t '
                       'WHERE _timeflake.may_hold_ids(t.%1$I::pg_catalog.text))'
                WHEN type_class <> 'string' THEN 'pg_catalog.count(t.%1$I) OPERATOR(pg_catalog.>) 0'
                WHEN seeks_only_uuidv4s
                  THEN 'pg_catalog.bool_or(_timeflake.may_hold_uuidv4s(t.%1$I::pg_catalog.text))'
                ELSE 'pg_catalog.bool_or(_timeflake.may_hold_ids(t.%1$I::pg_catalog.text))'
-             END, column_name, stored_in), ', '),
-           stored_in)
+             END, column_name, _timeflake.alone(stored_in)), ', '),
+           _timeflake.alone(stored_in))
   INTO query
   FROM unnest(columns, type_classes) AS c (column_name, type_class);
   PERFORM set_config('search_path', job.search_path, true);

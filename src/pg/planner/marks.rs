@@ -44,7 +44,7 @@ unsafe fn mark_in<'a>(dependencies: *mut List) -> Option<&'a PlanInvalItem> {
 
 /// # Safety
 /// The root is live.
-pub unsafe fn note_a_time(root: *mut PlannerInfo, catalog: Catalog) {
+pub unsafe fn note_a_time(root: *const PlannerInfo, catalog: Catalog) {
     // SAFETY: promised by the caller.
     unsafe {
         let dependencies = &mut (*(*root).glob).invalItems;

@@ -186,9 +186,9 @@ pub fn has_children(entry: &pg_sys::RangeTblEntry) -> bool {
     entry.inh || entry.rtekind == pg_sys::RTEKind::RTE_RELATION && !entry.ctename.is_null()
 }
 
-pub fn has_timescale() -> bool {
+pub fn has_extension(name: &std::ffi::CStr) -> bool {
     // SAFETY: takes any name.
-    unsafe { pg_sys::get_extension_oid(c"timescaledb".as_ptr(), true) != pg_sys::Oid::INVALID }
+    unsafe { pg_sys::get_extension_oid(name.as_ptr(), true) != pg_sys::Oid::INVALID }
 }
 
 /// The value of a constant other than NULL.

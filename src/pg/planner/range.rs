@@ -6,7 +6,7 @@ use super::helpers::{Argument, Helpers};
 use super::inputs::Proviso;
 use super::marks::END_OF_RANGE;
 use super::nodes::{
-    Code, constant, copy, has_children, has_timescale, items, list_of, new_constant, new_extreme,
+    Code, constant, copy, has_children, has_extension, items, list_of, new_constant, new_extreme,
     new_node,
 };
 use super::reason::Reason;
@@ -103,7 +103,7 @@ impl Builder<'_> {
             let entry = &**(*self.root).simple_rte_array.add(self.comparison.time.table as usize);
             has_children(entry)
                 && entry.relkind as u8 != pg_sys::RELKIND_PARTITIONED_TABLE
-                && has_timescale()
+                && has_extension(c"timescaledb")
         }
     }
 

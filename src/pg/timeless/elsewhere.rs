@@ -1,7 +1,7 @@
 //! Looks for timeless ids in rows that only a query can reach: a shard's, or a compressed chunk's.
 
 use super::column::Ids;
-use crate::pg::planner::nodes::has_timescale;
+use crate::pg::planner::nodes::has_extension;
 use crate::pg::users_code;
 use pgrx::pg_sys;
 use std::ffi::CString;
@@ -10,7 +10,7 @@ use std::ffi::CString;
 pub unsafe fn may_be_compressed(ids: &Ids) -> bool {
     // SAFETY: takes any oid.
     let kind = unsafe { pg_sys::get_rel_relkind(ids.column.table) } as u8;
-    ids.column.has_children && kind == pg_sys::RELKIND_RELATION && has_timescale()
+    ids.column.has_children && kind == pg_sys::RELKIND_RELATION && has_extension(c"timescaledb")
 }
 
 /// Asks as the current role. The limits have no type, so that they suit a text too, and are of
