@@ -114,6 +114,7 @@ BEGIN
                 IN ('uuidv7', 'timeflake')) IS NOT TRUE)
   THEN
     job.spelling := _timeflake.adopted_spelling(key, job.search_path);
+    PERFORM _timeflake.refuse(ARRAY(SELECT _timeflake.execute_blockers(job.tables, job.generator)));
     PERFORM _timeflake.refuse(ARRAY(SELECT _timeflake.even_range_blockers(job)));
     PERFORM _timeflake.refuse(ARRAY(SELECT _timeflake.future_blockers(job, job.changing)));
     statement := format('ALTER TABLE %s ALTER %I SET DEFAULT %s', key.relation, key.column_name,

@@ -43,6 +43,7 @@ BEGIN
   RETURN QUERY SELECT * FROM _timeflake.even_range_blockers(job);
   RETURN QUERY SELECT * FROM _timeflake.subscriber_blockers(job);
   RETURN QUERY SELECT * FROM _timeflake.borrowing_blockers(job);
+  RETURN QUERY SELECT * FROM _timeflake.default_blockers(job);
   RETURN QUERY SELECT * FROM _timeflake.future_blockers(job, ARRAY(
     SELECT (d.relation, d.column_name)::_timeflake.column
     FROM _timeflake.replaced_defaults(job) AS d));

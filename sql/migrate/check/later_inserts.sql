@@ -1,4 +1,47 @@
--- Tries the rules on ids that are yet to be made, beside random ones.
+-- Whether inserts will still work. It tries the rules on ids that are yet to be made, beside random ones.
+
+-- A default runs with the rights of whoever inserts, also through a view.
+CREATE FUNCTION _timeflake.execute_blockers(tables oid[], generator regprocedure)
+  RETURNS SETOF _timeflake.finding
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  IF has_function_privilege('public', generator::oid, 'EXECUTE') THEN
+    RETURN;
+  END IF;
+  RETURN QUERY
+  WITH RECURSIVE entrances (entrance) AS (
+    SELECT unnest(tables)
+    UNION
+    SELECT r.ev_class
+    FROM entrances
+    JOIN pg_depend d ON (d.refclassid, d.refobjid) = ('pg_class'::regclass, entrance)
+    JOIN pg_rewrite r ON (d.classid, d.objid) = ('pg_rewrite'::regclass, r.oid)
+    WHERE pg_relation_is_updatable(r.ev_class, true) <> 0
+  ), unable AS (
+    SELECT string_agg(quote_ident(r.rolname), ', ' ORDER BY r.rolname) AS roles
+    FROM pg_roles r
+    WHERE NOT starts_with(r.rolname::text, 'pg_')
+      AND NOT has_function_privilege(r.oid, generator::oid, 'EXECUTE')
+      AND EXISTS (SELECT FROM entrances WHERE has_any_column_privilege(r.oid, entrance, 'INSERT'))
+  )
+  SELECT 'insufficient_privilege',
+         generator::text,
+         format('roles that may insert could not call the new default %s: %s', generator, roles),
+         format('First run GRANT EXECUTE ON FUNCTION %s TO %s;', generator, roles)
+  FROM unable
+  WHERE roles IS NOT NULL;
+END $$;
+
+CREATE FUNCTION _timeflake.default_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT blocker.*
+  FROM (SELECT d.generator, array_agg(d.relation::oid) AS tables
+        FROM _timeflake.replaced_defaults(job) AS d
+        GROUP BY d.generator) AS used,
+       _timeflake.execute_blockers(used.tables, used.generator) AS blocker;
+END $$;
 
 -- A query for 1,000 copies of one of a table's rows, each with a new id.
 CREATE FUNCTION _timeflake.future_copies(relation regclass, column_name name, new_id text, needed name[])

@@ -121,22 +121,20 @@ END $$;
 
 -- The defaults of the keys and their children that make ids, but not of the wanted kind.
 CREATE FUNCTION _timeflake.replaced_defaults(job _timeflake.job)
-  RETURNS TABLE (relation regclass, column_name name, old_kind text, new_default text)
+  RETURNS TABLE (relation regclass, column_name name, old_kind text, generator regprocedure,
+                 new_default text)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  SELECT DISTINCT member::regclass, k.column_name, kind,
-         CASE kind
-           -- Each of our generators has a twin for version 7.
-           WHEN 'timeflake'
-             THEN regexp_replace(_timeflake.default(member::regclass, k.column_name),
-                                 '[(][)]', '_uuidv7()')
-           ELSE _timeflake.call(
-             job.generator, _timeflake.default_spelling(member::regclass, k.column_name))
-         END
+  SELECT DISTINCT member::regclass, k.column_name, kind, successor,
+         _timeflake.call(successor, _timeflake.default_spelling(member::regclass, k.column_name))
   FROM unnest(job.keys) AS k
   CROSS JOIN unnest(_timeflake.family(k.relation::oid)) AS member
   CROSS JOIN _timeflake.default_kind(member::regclass, k.column_name) AS kind
+  CROSS JOIN LATERAL (
+    SELECT CASE WHEN kind = 'timeflake' AND _timeflake.default(member::regclass, k.column_name) ~ 'monotonic[(]'
+                THEN format('%I.timeflake_monotonic_uuidv7()', _timeflake.schema())::regprocedure
+                ELSE job.generator END) AS chosen (successor)
   WHERE NOT job.undo
     AND (kind = 'unordered'
          OR (kind = 'unknown' OR kind = 'timeflake' AND job.uuidv7)
