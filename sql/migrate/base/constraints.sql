@@ -186,18 +186,6 @@ BEGIN
   SELECT tree.oid, tree.level, tree.added, tree.ahead FROM tree;
 END $$;
 
--- The triggers of these foreign keys that someone has disabled, or set to fire on a replica.
-CREATE FUNCTION _timeflake.altered_key_triggers(foreign_keys oid[])
-  RETURNS TABLE (constrained regclass, key_name name, fired_on regclass, action regproc, mode "char")
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-  RETURN QUERY
-  SELECT root.conrelid::regclass, root.conname, t.tgrelid::regclass, t.tgfoid::regproc, t.tgenabled
-  FROM pg_trigger t
-  JOIN pg_constraint root ON root.oid = _timeflake.root_constraint(t.tgconstraint)
-  WHERE t.tgconstraint = ANY (foreign_keys) AND t.tgenabled <> 'O';
-END $$;
-
 -- The triggers that a rekey turns off. It leaves on those that implement a foreign key or a unique
 -- constraint. tgisinternal cannot tell: PostgreSQL 14 also sets it on a partition's copy of a trigger.
 CREATE FUNCTION _timeflake.silenced_triggers(tables oid[]) RETURNS SETOF oid

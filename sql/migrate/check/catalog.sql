@@ -145,12 +145,15 @@ BEGIN
 
   RETURN QUERY
   SELECT DISTINCT 'insufficient_privilege',
-         format('%I on %s', t.key_name, t.constrained),
+         format('%I on %s', root.conname, root.conrelid::regclass),
          format('only a superuser can restore the trigger modes of foreign key %I on %s',
-                t.key_name, t.constrained),
+                root.conname, root.conrelid::regclass),
          'Run this as a superuser, or drop that foreign key first.'
-  FROM _timeflake.altered_key_triggers(_timeflake.foreign_keys(job.changing)) AS t
-  WHERE NOT (SELECT r.rolsuper FROM pg_roles r WHERE r.rolname = current_user);
+  FROM pg_trigger t
+  JOIN pg_constraint root ON root.oid = _timeflake.root_constraint(t.tgconstraint)
+  WHERE t.tgconstraint IN (SELECT unnest(_timeflake.foreign_keys(job.changing)))
+    AND t.tgenabled <> 'O'
+    AND NOT (SELECT r.rolsuper FROM pg_roles r WHERE r.rolname = current_user);
 
   RETURN QUERY
   SELECT 'object_not_in_prerequisite_state',

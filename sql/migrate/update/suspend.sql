@@ -90,33 +90,56 @@ BEGIN
   WHERE t.oid IN (SELECT _timeflake.silenced_triggers(tables));
 END $$;
 
--- A step calls this, since the trigger's name is not known until its foreign key is back.
-CREATE FUNCTION _timeflake.set_key_trigger(constrained regclass, key_name name, fired_on regclass,
-                                           action regproc, mode "char", search_path text)
+-- A step calls this, since a trigger's name is not known until its foreign key is back. It gives the
+-- trigger its old mode, and its old name unless that is NULL.
+CREATE FUNCTION _timeflake.restore_key_trigger(constrained regclass, key_name name, fired_on regclass,
+                                               action regproc, mode "char", old_name name, search_path text)
   RETURNS void
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  statement text;
+  statements text;
 BEGIN
-  SELECT _timeflake.set_trigger(fired_on, t.tgname, mode) INTO STRICT statement
-  FROM pg_trigger t
-  JOIN pg_constraint root ON root.oid = _timeflake.root_constraint(t.tgconstraint)
-  WHERE (t.tgrelid, t.tgfoid) = (fired_on, action)
-    AND (root.conrelid, root.conname) = (constrained, key_name);
+  WITH RECURSIVE copies (constraint_id) AS (
+    SELECT c.oid FROM pg_constraint c WHERE (c.conrelid, c.conname) = (constrained, key_name)
+    UNION
+    SELECT c.oid FROM pg_constraint c JOIN copies ON c.conparentid = constraint_id
+  ), triggers AS MATERIALIZED (
+    SELECT t.* FROM copies JOIN pg_trigger t ON t.tgconstraint = constraint_id
+  )
+  SELECT concat_ws('; ',
+                   CASE WHEN mode <> t.tgenabled THEN _timeflake.set_trigger(fired_on, t.tgname, mode) END,
+                   CASE WHEN old_name IS NOT NULL
+                        THEN format('ALTER TRIGGER %I ON %s RENAME TO %I', t.tgname, fired_on, old_name) END)
+  INTO STRICT statements
+  FROM triggers t
+  WHERE (t.tgrelid, t.tgfoid) = (fired_on, action);
   PERFORM set_config('search_path', search_path, true);
-  EXECUTE statement;
+  EXECUTE statements;
 END $$;
 
+-- Triggers fire in the order of their names, and a cascade may have to come before another key's check.
+-- A partition's copy is renamed with its parent, and Citus renames none.
 CREATE FUNCTION _timeflake.restore_key_triggers(foreign_keys oid[]) RETURNS text[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  shared CONSTANT oid[] := ARRAY(
+    SELECT c.confrelid FROM pg_constraint c WHERE c.contype = 'f' GROUP BY 1 HAVING count(*) > 1
+    EXCEPT
+    SELECT t.relation::oid FROM _timeflake.citus_tables() AS t);
 BEGIN
   RETURN ARRAY(
-    SELECT format('SELECT _timeflake.set_key_trigger(%L::pg_catalog.regclass, '
+    SELECT format('SELECT _timeflake.restore_key_trigger(%L::pg_catalog.regclass, '
                   '%L::pg_catalog.name, %L::pg_catalog.regclass, %L::pg_catalog.regproc, '
-                  '%L::pg_catalog."char", pg_catalog.current_setting(%L))',
-                  t.constrained, t.key_name, t.fired_on,
-                  'pg_catalog.' || t.action::text, t.mode, 'search_path')
-    FROM _timeflake.altered_key_triggers(foreign_keys) AS t);
+                  '%L::pg_catalog."char", %L::pg_catalog.name, pg_catalog.current_setting(%L))',
+                  root.conrelid::regclass, root.conname, t.tgrelid::regclass,
+                  'pg_catalog.' || t.tgfoid::regproc::text, t.tgenabled, old_name, 'search_path')
+    FROM pg_trigger t
+    JOIN pg_constraint root ON root.oid = _timeflake.root_constraint(t.tgconstraint)
+    CROSS JOIN LATERAL (
+      SELECT CASE WHEN t.tgrelid IN (SELECT unnest(shared)) AND t.tgparentid = 0
+                       AND t.tgfoid::regproc::text !~ 'check' THEN t.tgname END) AS kept (old_name)
+    WHERE t.tgconstraint = ANY (foreign_keys) AND (t.tgenabled <> 'O' OR old_name IS NOT NULL)
+    ORDER BY t.oid);
 END $$;
 
 CREATE FUNCTION _timeflake.suspend_identities(tables oid[], OUT suspend text[], OUT restore text[])

@@ -21,3 +21,18 @@ def test_a_role_that_may_insert_must_be_able_to_call_the_new_default(owner, entr
     assert rekey(owner, ALL) == {"t": 1}
     owner.psql(f"INSERT INTO {entrance} DEFAULT VALUES", "web")
     assert owner.value("SELECT count(*) FROM t") == 2
+
+
+@pytest.mark.parametrize("is_partitioned", [False, True])
+def test_foreign_keys_fire_in_their_old_order(owner, is_partitioned):
+    owner.run(f"""CREATE TABLE orgs (id uuid, slug text UNIQUE, created_at date DEFAULT '2024-01-01', UNIQUE (id, slug))
+                  {"PARTITION BY HASH (slug)" * is_partitioned}""")
+    if is_partitioned:
+        owner.run("CREATE TABLE part PARTITION OF orgs FOR VALUES WITH (MODULUS 1, REMAINDER 0)")
+    owner.run("""CREATE TABLE repos (org uuid, slug text);
+        ALTER TABLE repos ADD FOREIGN KEY (org, slug) REFERENCES orgs (id, slug) ON DELETE CASCADE;
+        ALTER TABLE repos ADD FOREIGN KEY (slug) REFERENCES orgs (slug);
+        INSERT INTO orgs VALUES (gen_random_uuid(), 'acme'); INSERT INTO repos SELECT id, slug FROM orgs""")
+    assert rekey(owner, "timeflake_rekey('orgs', 'created_at', 'id', time_zone => 'UTC')") == {"orgs": 1, "repos": 1}
+    owner.run("DELETE FROM orgs")
+    assert owner.rows("TABLE repos") == []
