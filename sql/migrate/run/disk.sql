@@ -11,13 +11,17 @@ DECLARE
 BEGIN
   -- A changed row is stored twice until VACUUM. A rebuilt index stands beside the old one until
   -- COMMIT, and has entries for both versions.
-  SELECT coalesce(sum(CASE WHEN table_id = ANY (rewritten)
-                           THEN pg_table_size(table_id::regclass) + 2 * pg_indexes_size(table_id::regclass)
-                           ELSE pg_total_relation_size(table_id::regclass) / 10 END), 0)
+  -- Where few rows change, those may still be the ones with the large values.
+  SELECT coalesce(sum(CASE WHEN c.oid = ANY (rewritten)
+                           THEN pg_table_size(c.oid::regclass) + 2 * pg_indexes_size(c.oid::regclass)
+                           ELSE pg_total_relation_size(c.oid::regclass) / 10
+                                + coalesce(pg_total_relation_size(nullif(c.reltoastrelid, 0)::regclass), 0)
+                      END), 0)
          + (SELECT coalesce(sum(pg_total_relation_size(each_view::regclass)), 0)
             FROM unnest(job.views) AS each_view)
   INTO copies
-  FROM unnest(_timeflake.written_tables(job)) AS table_id;
+  FROM unnest(_timeflake.written_tables(job)) AS table_id
+  JOIN pg_class c ON c.oid = table_id;
   RETURN format('The run needs about %s of free disk, and may write as much again to the WAL.',
                 pg_size_pretty(greatest(copies + pairs * bytes_per_pair, pg_size_bytes('10 MB'))));
 END $$;

@@ -184,3 +184,15 @@ def test_the_statistics_of_an_expression_are_fresh(owner, sql, bounds):
     rekey(owner)
     owner.run("RESET ROLE")
     assert {bound.version for bound in owner.value(f"SELECT histogram_bounds::text::uuid[] FROM {bounds}")} == {7}
+
+
+def test_the_disk_estimate_covers_large_values(owner):
+    owner.run(f"""CREATE TABLE t ({KEYED}); INSERT INTO t DEFAULT VALUES;
+        CREATE TABLE documents (body text); ALTER TABLE documents ALTER body SET STORAGE EXTERNAL;
+        INSERT INTO documents SELECT id || repeat(' lorem', 50000) FROM t, generate_series(1, 50)""")
+    call = "timeflake_rekey('t', 'at', extra_columns => '{documents.body}')"
+    [estimate] = findings(owner, "disk", call)
+    size = "SELECT pg_total_relation_size('documents')"
+    before = owner.value(size)
+    rekey(owner, call)
+    assert 10 * 2**20 < owner.value(size) - before <= int(estimate.split()[4]) * 2**20
