@@ -39,6 +39,7 @@ BEGIN
   RETURN QUERY SELECT * FROM _timeflake.repeat_blockers(job);
   RETURN QUERY SELECT * FROM _timeflake.exclusion_blockers(job);
   RETURN QUERY SELECT * FROM _timeflake.trigger_blockers(job);
+  RETURN QUERY SELECT * FROM _timeflake.rule_blockers(job);
   RETURN QUERY SELECT * FROM _timeflake.generated_time_blockers(job);
   RETURN QUERY SELECT * FROM _timeflake.even_range_blockers(job);
   RETURN QUERY SELECT * FROM _timeflake.subscriber_blockers(job);

@@ -73,14 +73,6 @@ BEGIN
   WHERE c.oid = ANY (job.tables) AND c.relkind NOT IN ('r', 'p');
 
   RETURN QUERY
-  SELECT 'object_not_in_prerequisite_state',
-         format('%I on %s', r.rulename, r.ev_class::regclass),
-         format('rule %I on %s could skip rows of the UPDATE', r.rulename, r.ev_class::regclass),
-         'Run ALTER TABLE ... DISABLE RULE first, and enable it afterwards.'
-  FROM pg_rewrite r
-  WHERE r.ev_class = ANY (job.tables) AND r.ev_type = '2' AND r.ev_enabled <> 'D';
-
-  RETURN QUERY
   SELECT 'generated_always',
          _timeflake.label(c.relation, c.column_name),
          format('column %s.%I is generated, so it cannot take the new keys',

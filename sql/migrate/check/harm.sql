@@ -31,6 +31,19 @@ BEGIN
   ORDER BY r.relation, t.tgname;
 END $$;
 
+CREATE FUNCTION _timeflake.rule_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT 'object_not_in_prerequisite_state',
+         format('%I on %s', r.rulename, r.ev_class::regclass),
+         format('rule %I on %s could skip rows of the UPDATE', r.rulename, r.ev_class::regclass),
+         'Run ALTER TABLE ... DISABLE RULE first, and enable it afterwards.'
+  FROM pg_rewrite r
+  WHERE r.ev_class IN (SELECT _timeflake.targets(job)) AND r.ev_type = '2' AND r.ev_enabled <> 'D';
+END $$;
+
+-- A time from a document is one of its other fields, unless the expression could be reading an id.
 CREATE FUNCTION _timeflake.generated_time_blockers(job _timeflake.job)
   RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -43,7 +56,14 @@ BEGIN
          'Make it a plain column first, with ALTER COLUMN ... DROP EXPRESSION.'
   FROM _timeflake.generated_from(job.written) AS g
   JOIN pg_attribute a ON (a.attrelid, a.attname) = (g.relation, g.column_name)
+  JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
   WHERE NOT job.undo AND a.attinhcount = 0
+    AND (d.adbin::text ~ format('resulttype %s ', 'uuid'::regtype::oid)
+         OR EXISTS (SELECT FROM _timeflake.functions_in(d.adbin::text) AS f WHERE NOT f.is_built_in)
+         OR EXISTS (SELECT FROM unnest(job.written) AS w
+                    WHERE w.relation = g.relation
+                      AND w.column_name = ANY (_timeflake.columns_in(d.adrelid, d.adbin::text))
+                      AND _timeflake.column_type(w.relation, w.column_name) <> ALL ('{json,jsonb}'::regtype[])))
     AND _timeflake.base_type(a.atttypid) = ANY ('{timestamptz,timestamp,date}'::regtype[]);
 END $$;
 

@@ -28,7 +28,14 @@ BEGIN
     AND (c.contype = 'c' OR c.contype = 'n' AND NOT c.convalidated)
     AND to_jsonb(c) ->> 'conenforced' IS DISTINCT FROM 'false'
     -- A trial row lacks the table's type.
-    AND 0 <> ALL (coalesce(c.conkey, '{}'));
+    AND 0 <> ALL (coalesce(c.conkey, '{}'))
+    -- Such a function may look a new id up in a table, where a trial has only the old ones.
+    AND NOT (EXISTS (SELECT FROM _timeflake.functions_in(c.conbin::text) AS f
+                     WHERE f.volatility <> 'i' AND NOT f.is_built_in)
+             AND EXISTS (SELECT FROM unnest(job.changing) AS each_one
+                         WHERE each_one.relation = c.conrelid
+                           AND each_one.column_name = ANY (_timeflake.columns_in(c.conrelid, c.conbin::text)))
+             AND c.oid <> ALL (set_aside));
 END $$;
 
 -- A new id is as unique as its old one. What is computed from it may not be, and a mixed column

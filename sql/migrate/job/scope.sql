@@ -158,8 +158,8 @@ BEGIN
                    'pg_temp');
 END $$;
 
--- The tables to name in UPDATEs, so that each row is reached once. Rows move only in an UPDATE of
--- their parent.
+-- The tables to name in UPDATEs, so that each row with an old id is reached once. Rows move only in an
+-- UPDATE of their parent.
 CREATE FUNCTION _timeflake.targets(job _timeflake.job) RETURNS SETOF regclass
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -167,7 +167,7 @@ BEGIN
   SELECT DISTINCT coalesce(r.moves_within, r.relation)
   FROM _timeflake.ranges(job) AS r
   JOIN pg_class c ON c.oid = r.relation
-  WHERE c.relkind = 'r';
+  WHERE c.relkind = 'r' AND r.relation IN (SELECT w.relation FROM unnest(job.written) AS w);
 END $$;
 
 CREATE FUNCTION _timeflake.written_tables(job _timeflake.job) RETURNS oid[]

@@ -56,6 +56,8 @@ BEGIN
     SELECT (s.stored_in, s.column_name)::_timeflake.column
     FROM unnest(job.sightings) AS s
     WHERE s.old_values > 0 OR s.obstacle IS NOT NULL
+       -- The scan does not look for borrowed ids, which only some columns give back.
+       OR job.undo AND _timeflake.has_borrowed(job.existing_map)
     INTERSECT
     SELECT c FROM unnest(job.changing) AS c));
   job.versions := (
