@@ -26,11 +26,6 @@ BEGIN
   FROM unnest(job.keys) AS k
   WHERE pg_partition_root(k.relation) <> k.relation;
 
-  -- Going back needs no times.
-  IF job.undo THEN
-    RETURN;
-  END IF;
-
   RETURN QUERY
   SELECT 'invalid_parameter_value',
          _timeflake.label(k.relation, k.time_column),

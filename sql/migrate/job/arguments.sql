@@ -109,8 +109,10 @@ BEGIN
 
   job.faults := ARRAY(SELECT _timeflake.sheet_shape_faults(sheet));
   IF cardinality(job.faults) = 0 THEN
-    job := _timeflake.apply_sheet(
-      job, ARRAY(SELECT _timeflake.read_sheet(sheet, search_path)));
+    -- Going back needs no times, so their columns may be gone.
+    job := _timeflake.apply_sheet(job, ARRAY(
+      SELECT (e.kind, e.relation, e.column_name, CASE WHEN NOT undo THEN e.time_column END)::_timeflake.entry
+      FROM _timeflake.read_sheet(sheet, search_path) AS e));
   END IF;
 
   key_schemas := ARRAY(SELECT DISTINCT n.nspname

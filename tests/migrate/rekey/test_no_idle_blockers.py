@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.support import ALL, DATED, SHEET, assert_blocked, findings, rekey
+from tests.harness.support import ALL, DATED, SHEET, UNDO, assert_blocked, findings, rekey
 
 
 @pytest.fixture
@@ -36,3 +36,8 @@ def test_a_time_that_is_generated_from_another_field_of_a_document(keyed):
         keyed.run(generate("joined_at", "timeflake_timestamp((payload ->> 'user')::uuid)"))
         assert_blocked(keyed, "428C9", "hooks.joined_at", call=ALL)
     assert rekey(keyed, ALL) == {"t": 10, "hooks": 10}
+
+
+def test_an_undo_needs_no_time_column(keyed):
+    keyed.run(f"{SHEET}; SELECT {ALL}; ALTER TABLE t DROP created_at")
+    assert rekey(keyed, UNDO) == {"t": 10}
