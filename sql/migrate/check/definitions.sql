@@ -45,7 +45,12 @@ BEGIN
   FROM pg_enum e
   UNION ALL
   SELECT p.tableoid::regclass, p.oid, 0::oid, NULL, array_to_string(p.proconfig, ' ')
-  FROM pg_proc p WHERE p.oid >= first_user_oid AND p.proconfig IS NOT NULL;
+  FROM pg_proc p WHERE p.oid >= first_user_oid AND p.proconfig IS NOT NULL
+  UNION ALL
+  SELECT CASE s.setrole WHEN 0 THEN 'pg_database' ELSE 'pg_authid' END::regclass,
+         coalesce(nullif(s.setrole, 0), d.oid), 0::oid, NULL, array_to_string(s.setconfig, ' ')
+  FROM pg_db_role_setting s
+  JOIN pg_database d ON d.datname = current_database() AND s.setdatabase IN (0, d.oid);
 END $$;
 
 -- The names by which an application finds things. PostgreSQL makes up those of indexes,

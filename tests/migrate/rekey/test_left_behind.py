@@ -170,6 +170,8 @@ DEFINITIONS = {
     "function public.bound()": """CREATE FUNCTION bound() RETURNS jsonb RETURN '{{"team": "{id}"}}'::jsonb""",
     "function public.note()": "CREATE FUNCTION note() RETURNS void LANGUAGE plpgsql AS $$ BEGIN RAISE '{id}'; END $$",
     "trigger noted": "CREATE TRIGGER noted AFTER DELETE ON t EXECUTE FUNCTION tsvector_update_trigger('{id}')",
+    "into role stranger": "RESET ROLE; ALTER ROLE stranger SET app.tenant = '{id}'; SET ROLE shop_owner",
+    "into database": "RESET ROLE; ALTER DATABASE {database} SET app.tenant = '{id}'; SET ROLE shop_owner",
     "the name of table": 'CREATE TABLE "import_{digits}" ()',
     "the name of sequence": "CREATE SEQUENCE receipt_{under}",
     "the name of schema": 'RESET ROLE; CREATE SCHEMA "shop-{id}"; SET ROLE shop_owner',
@@ -182,7 +184,8 @@ def test_an_id_in_a_definition_or_a_name_blocks_until_it_is_the_new_one(keyed):
     new = keyed.value(f"SELECT timeflake_derive_uuidv7('{OLD}', '2024-01-01Z')::text")
 
     def define(template, uuid):
-        keyed.run(template.format(id=uuid, digits=uuid.replace("-", ""), under=uuid.replace("-", "_")))
+        spellings = {"id": uuid, "digits": uuid.replace("-", ""), "under": uuid.replace("-", "_")}
+        keyed.run(template.format(database=keyed.name, **spellings))
 
     for phrase, template in DEFINITIONS.items():
         with keyed.connection.transaction(force_rollback=True):
