@@ -221,13 +221,15 @@ CREATE FUNCTION _timeflake.replace_ids(value text, old_ids uuid[], new_ids uuid[
 DECLARE
   -- A jsonb object has room for about three times as many.
   at_once CONSTANT integer := 1000000;
+  -- The helpers take their collation from this, and not from the user's column.
+  rewritten text COLLATE "C" := value;
   versions integer := 0;
   id uuid;
   by_old_id jsonb;
   replaced text;
 BEGIN
   IF cardinality(old_ids) <= 16 AND octet_length(value) <= 1048576 AND NOT old_ids && new_ids THEN
-    replaced := _timeflake.replace_usual_ids(value, old_ids, new_ids);
+    replaced := _timeflake.replace_usual_ids(rewritten, old_ids, new_ids);
     IF replaced IS NOT NULL THEN
       RETURN replaced;
     END IF;
@@ -238,9 +240,9 @@ BEGIN
   FOR start IN 1 .. cardinality(old_ids) BY at_once LOOP
     by_old_id := jsonb_object(old_ids[start : start + at_once - 1]::text[],
                               new_ids[start : start + at_once - 1]::text[]);
-    value := CASE WHEN octet_length(value) > 1048576
-                  THEN _timeflake.replace_in_pieces(value, by_old_id, versions)
-                  ELSE _timeflake.replace_in_piece(value, by_old_id, versions) END;
+    rewritten := CASE WHEN octet_length(value) > 1048576
+                      THEN _timeflake.replace_in_pieces(rewritten, by_old_id, versions)
+                      ELSE _timeflake.replace_in_piece(rewritten, by_old_id, versions) END;
   END LOOP;
-  RETURN value;
+  RETURN rewritten;
 END $$;

@@ -92,3 +92,14 @@ def test_a_unique_holder_with_an_old_id_and_its_new_one(keyed):
     keyed.run("""CREATE TABLE h (value uuid CONSTRAINT once UNIQUE);
                   INSERT INTO h SELECT unnest(ARRAY[id, timeflake_derive_uuidv7(id, at)]) FROM t""")
     assert "unique index once" in findings(keyed, "blocker", CALL)[0]
+
+
+@pytest.mark.parametrize("is_deterministic", [True, False])
+def test_a_holder_with_a_collation_of_its_own(owner, is_deterministic):
+    if not owner.rows("SELECT FROM pg_collation WHERE collname = 'und-x-icu'"):
+        pytest.skip("this server has no ICU")
+    owner.run(f"""CREATE COLLATION own (provider = icu, locale = 'en', deterministic = {is_deterministic});
+        CREATE TABLE t (id uuid PRIMARY KEY, at timestamptz); INSERT INTO t VALUES (gen_random_uuid(), now());
+        CREATE TABLE h (body text COLLATE own);
+        INSERT INTO h SELECT unnest(ARRAY['/t/' || id, upper(replace(id::text, '-', ''))]) FROM t""")
+    assert rekey(owner, "timeflake_rekey('t', 'at', extra_columns => '{h.body}')") == {"t": 1, "h": 2}
