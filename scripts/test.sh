@@ -40,7 +40,7 @@ same_sql_as_make() {
 scripts/portable.sh
 TIMEFLAKE_BINDIR=$(private_server test)
 for release in tests/releases/*/timeflake--*.sql.xz; do
-  xz --decompress <"$release" >"$("$TIMEFLAKE_BINDIR/pg_config" --sharedir)/extension/$(basename "$release" .xz)"
+  xz --decompress --stdout "$release" >"$("$TIMEFLAKE_BINDIR/pg_config" --sharedir)/extension/$(basename "$release" .xz)"
 done
 TIMEFLAKE_CLEAN_BINDIR=$(private_root clean)$("$PG_CONFIG" --bindir)
 TIMEFLAKE_UPGRADE_BINDIR=$TIMEFLAKE_BINDIR
