@@ -32,19 +32,43 @@ CREATE FUNCTION _timeflake.is_far_misfit(id uuid, own_time timestamptz) RETURNS 
          AND id <= uuid 'ffffffff-fffe-ffff-ffff-ffffffffffff'
          AND (own_time < '2199-01-01Z') IS NOT FALSE;
 
--- Whether an id is more than 24 hours from its row's time. A row without one may date from
--- fallback_time to now.
-CREATE FUNCTION _timeflake.is_misfit(id uuid, own_time timestamptz, fallback_time timestamptz)
-  RETURNS boolean
+-- Whether an id decodes to more than 24 hours from now, as no generator's does.
+CREATE FUNCTION _timeflake.is_ahead(id uuid) RETURNS boolean
   STABLE PARALLEL SAFE
-  RETURN CASE
-    WHEN own_time IS NOT NULL
-      THEN abs(date_part('epoch', own_time) * 1000::float8 - _timeflake.unix_ms(id)::float8)
-             > 86400000::float8
-    ELSE _timeflake.unix_ms(id)::float8
-           NOT BETWEEN coalesce(floor(date_part('epoch', fallback_time) * 1000::float8), 0::float8)
-                   AND date_part('epoch', now()) * 1000::float8 + 86400000::float8
-  END;
+  RETURN _timeflake.is_far(id)
+         OR _timeflake.unix_ms(id)::float8 > date_part('epoch', now()) * 1000::float8 + 86400000::float8;
+
+-- Whether an id decodes to more than 24 hours from its row's time.
+CREATE FUNCTION _timeflake.differs_from(id uuid, own_time timestamptz) RETURNS boolean
+  STABLE PARALLEL SAFE
+  RETURN abs(date_part('epoch', own_time) * 1000::float8 - _timeflake.unix_ms(id)::float8) > 86400000::float8;
+
+-- Whether an id cannot be its row's time-ordered one. Version 7 says that its time is real.
+CREATE FUNCTION _timeflake.is_misfit(id uuid, own_time timestamptz) RETURNS boolean
+  STABLE PARALLEL SAFE
+  RETURN CASE WHEN _timeflake.is_sentinel(id) THEN false
+              WHEN own_time IS NULL THEN _timeflake.is_ahead(id)
+              ELSE _timeflake.differs_from(id, own_time)
+                   AND (_timeflake.is_ahead(id) OR (_timeflake.uuid_version(id) = 7) IS NOT TRUE)
+         END;
+
+CREATE FUNCTION _timeflake.is_unordered(id uuid) RETURNS boolean
+  IMMUTABLE PARALLEL SAFE
+  RETURN (_timeflake.uuid_version(id) = ANY ('{1,3,4,5}'::integer[])) IS TRUE;
+
+-- Whether only a plain timeflake explains the id.
+CREATE FUNCTION _timeflake.is_plain(id uuid) RETURNS boolean
+  STABLE PARALLEL SAFE
+  RETURN NOT _timeflake.is_ahead(id)
+         AND NOT _timeflake.is_sentinel(id)
+         AND (_timeflake.uuid_version(id) = ANY ('{1,3,4,5,7}'::integer[])) IS NOT TRUE;
+
+-- One MD5 digest in 64 looks like a UUIDv4 without hyphens. The column's other values tell which it is.
+CREATE FUNCTION _timeflake.vote_for_digests(id uuid) RETURNS integer
+  IMMUTABLE PARALLEL SAFE
+  RETURN CASE WHEN _timeflake.is_uuidv4(id) THEN -1
+              WHEN _timeflake.is_far(id) AND _timeflake.uuid_version(id) IS NULL THEN 1
+              ELSE 0 END;
 
 CREATE FUNCTION _timeflake.from_unix_microseconds(microseconds bigint) RETURNS timestamptz
   STABLE PARALLEL SAFE

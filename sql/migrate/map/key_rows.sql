@@ -11,13 +11,6 @@ CREATE FUNCTION _timeflake.midnight(day date) RETURNS timestamp
   IMMUTABLE PARALLEL SAFE
   RETURN CASE WHEN day > '20000-01-01' THEN 'infinity' ELSE day::timestamp END;
 
--- One MD5 digest in 64 looks like a UUIDv4 without hyphens. The column's other values tell which it is.
-CREATE FUNCTION _timeflake.vote_for_digests(id uuid) RETURNS integer
-  IMMUTABLE PARALLEL SAFE
-  RETURN CASE WHEN _timeflake.is_uuidv4(id) THEN -1
-              WHEN _timeflake.is_far(id) AND _timeflake.uuid_version(id) IS NULL THEN 1
-              ELSE 0 END;
-
 -- A query for the id and own_time of each of a key's rows, and whether that id may_change. Of a text
 -- key, only whole ids count, and only UUIDv4s may change.
 CREATE FUNCTION _timeflake.key_query(key _timeflake.key, time_zone text) RETURNS text
@@ -74,24 +67,25 @@ EXCEPTION WHEN SQLSTATE 'TFEND' OR lock_not_available OR transaction_rollback
   RETURN;
 END $$;
 
-CREATE FUNCTION _timeflake.is_unordered(id uuid) RETURNS boolean
-  IMMUTABLE PARALLEL SAFE
-  RETURN (_timeflake.uuid_version(id) = ANY ('{1,3,4,5}'::integer[])) IS TRUE;
-
--- Whether only a plain timeflake explains the id.
-CREATE FUNCTION _timeflake.is_plain(id uuid) RETURNS boolean
-  STABLE PARALLEL SAFE
-  RETURN NOT _timeflake.is_misfit(id, NULL::timestamptz, NULL::timestamptz)
-         AND NOT _timeflake.is_sentinel(id)
-         AND (_timeflake.uuid_version(id) = ANY ('{1,3,4,5,7}'::integer[])) IS NOT TRUE;
+-- One UUIDv4 in 156 decodes to the past, and one plain timeflake in 16 looks like a UUID without a time.
+-- So such an id is kept from a year before its key's first plain timeflake, if those explain more such ids
+-- than the key's far ones do. This gives that limit in milliseconds.
+CREATE FUNCTION _timeflake.lookalikes_kept_from(far_ids bigint, plain_ids bigint, first_plain_ms bigint)
+  RETURNS float8
+  LANGUAGE plpgsql STABLE PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  start CONSTANT float8 := first_plain_ms - date_part('epoch', interval '1 year') * 1000;
+  share_since_start CONSTANT float8 := (date_part('epoch', now()) * 1000 - start) / 2 ^ 48;
+BEGIN
+  RETURN CASE WHEN far_ids = 0 THEN 0
+              WHEN plain_ids / 15.0 >= far_ids * share_since_start THEN start
+              ELSE 'infinity' END;
+END $$;
 
 -- The rows of all keys: the 'far' misfits, which are old whatever else is known, or the 'rest', or
 -- 'all'. They are read table by table, so that no statement grows with their number. A table with
 -- more rows than there are wanted ids gives only those. A row without an id says that a key could
 -- not be read.
---
--- In a row without a time, one UUIDv4 in 156 decodes to the past, and one plain timeflake in 64
--- looks like a UUIDv4. The key's other ids tell which it is.
 CREATE FUNCTION _timeflake.key_rows(job _timeflake.job, part text, wanted uuid[])
   RETURNS TABLE (key_number integer, id uuid, own_time timestamptz, is_misfit boolean)
   LANGUAGE plpgsql VOLATILE ROWS 20000 SET search_path = pg_catalog, pg_temp AS $$
@@ -105,14 +99,18 @@ DECLARE
                     'WHERE may_change AND _timeflake.is_far_misfit(id, own_time) AND ' || is_wanted
     WHEN 'rest' THEN
       'SELECT $1, id, own_time, '
-      '       _timeflake.is_misfit(id, own_time, $2) '
+      '       _timeflake.is_misfit(id, own_time) '
       '       OR own_time IS NULL AND may_change AND _timeflake.is_unordered(id) '
-      '          AND (SELECT pg_catalog.bool_or(_timeflake.is_far(id)) '
-      '                      AND NOT pg_catalog.bool_or(_timeflake.is_plain(id)) FROM (%1$s) other) '
+      '          AND _timeflake.unix_ms(id)::pg_catalog.float8 OPERATOR(pg_catalog.<) ('
+      '            SELECT _timeflake.lookalikes_kept_from('
+      '                     pg_catalog.count(*) FILTER (WHERE _timeflake.is_far_misfit(id, own_time)), '
+      '                     pg_catalog.count(*) FILTER (WHERE _timeflake.is_plain(id)), '
+      '                     pg_catalog.min(_timeflake.unix_ms(id)) FILTER (WHERE _timeflake.is_plain(id))) '
+      '            FROM (%1$s) other) '
       -- Without OFFSET, a parallel plan would read the other ids even if no row asks.
       'FROM (SELECT * FROM (%1$s) k '
       '      WHERE NOT _timeflake.is_far_misfit(id, own_time) AND NOT _timeflake.is_sentinel(id) '
-      '        AND (may_change OR NOT _timeflake.is_misfit(id, own_time, $2)) OFFSET 0) k'
+      '        AND (may_change OR NOT _timeflake.is_misfit(id, own_time)) OFFSET 0) k'
     WHEN 'all' THEN 'SELECT $1, id, own_time, NULL::boolean FROM (%1$s) k WHERE ' || is_wanted
   END;
   key _timeflake.key;

@@ -12,7 +12,7 @@ CREATE FUNCTION _timeflake.is_name_based(job _timeflake.job, key _timeflake.key,
 BEGIN
   RETURN (
     SELECT count(*) FILTER (WHERE _timeflake.uuid_version(id) IN (3, 5)
-                              AND _timeflake.is_misfit(id, own_time, NULL::timestamptz))
+                              AND _timeflake.is_misfit(id, own_time))
            > count(*) FILTER (WHERE _timeflake.uuid_version(id) IS NULL) / 4
     FROM _timeflake.first_ids(job, key, first_rows)
     WHERE may_change AND NOT _timeflake.is_sentinel(id));

@@ -101,14 +101,14 @@ BEGIN
     LEFT JOIN wanted ON wanted.id = sought.id
     WHERE (wanted.id IS NOT NULL OR sought.id IS NULL) AND EXISTS (SELECT FROM wanted)
   ), changing_rows AS (
-    SELECT key_number,
+    SELECT key_number, id,
            _timeflake.is_out_of_range(coalesce(own_time, job.fallback_time)) IS NOT FALSE
              AS lacks_time
     FROM rest
     WHERE is_old
     UNION ALL
     -- An id that seems to fit may be old in another key or in a map.
-    SELECT key_number, false
+    SELECT key_number, id, false
     FROM rest
     WHERE NOT is_old
       AND id IN (SELECT id FROM known WHERE tie <> 'new' AND NOT _timeflake.is_far(id))
@@ -126,7 +126,7 @@ BEGIN
   JOIN matches USING (id)
   GROUP BY h.place_number
   UNION ALL
-  SELECT -key_number, count(*), true, false, false, bool_or(lacks_time), 0, 0, false
+  SELECT -key_number, count(*), true, false, false, bool_or(lacks_time), bit_or(_timeflake.version_bit(id)), 0, false
   FROM changing_rows
   GROUP BY key_number
   UNION ALL

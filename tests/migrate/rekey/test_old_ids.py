@@ -91,3 +91,33 @@ def test_a_time_column_that_goes_unused_draws_a_warning(owner):
     owner.run(f"CREATE TABLE t (id uuid PRIMARY KEY, start_time date); INSERT INTO t VALUES ('{OLD}'); {SHEET}")
     assert "start_time" in owner.value("SELECT note FROM sheet")
     assert "although it has start_time" in str(findings(owner, "warning", WITH_FALLBACK))
+
+
+def test_a_version_7_id_is_never_old_unless_it_lies_ahead(owner):
+    owner.run(f"""CREATE TABLE t ({DATED}); INSERT INTO t VALUES ('{OLD}', '2023-01-01Z');
+        INSERT INTO t VALUES (timeflake_uuidv7_at('2021-06-01Z'), '2024-01-01Z');
+        INSERT INTO t VALUES (timeflake_uuidv7_at('2100-06-01Z'), '2022-01-01Z')""")
+    assert rekey(owner, "timeflake_rekey('t', 'created_at')") == {"t": 2}
+    assert years(owner, "t") == [2021, 2022, 2023]
+
+
+@pytest.mark.parametrize("generator", ["timeflake_uuidv7_at", "timeflake"])
+def test_fallback_time_does_not_decide_which_ids_are_old(owner, generator):
+    owner.run(f"""CREATE TABLE t (id uuid PRIMARY KEY); INSERT INTO t VALUES ('{OLD}');
+        INSERT INTO t SELECT {generator}(now() - n * interval '1 day') FROM generate_series(1, 199) n; {SHEET}""")
+    assert survey(owner) == {"t.id": ("key", 0.005)}
+    assert rekey(owner, "timeflake_rekey_all('sheet', fallback_time => now())") == {"t": 1}
+
+
+def test_a_handwritten_id_saves_no_uuidv4(owner):
+    owner.run(f"""CREATE TABLE t (id uuid PRIMARY KEY);
+                  INSERT INTO t SELECT gen_random_uuid() FROM generate_series(1, 99);
+                  INSERT INTO t VALUES ('{PAST}'), ('00000001-0000-0000-0000-000000000000'); {SHEET}""")
+    assert rekey(owner, WITH_FALLBACK) == {"t": 100}
+
+
+def test_a_late_id_without_hyphens_that_decodes_to_a_near_time(owner):
+    owner.run(f"""CREATE TABLE t (id char(32) PRIMARY KEY, created_at timestamptz DEFAULT '2024-01-01Z');
+        INSERT INTO t VALUES ('{PAST.replace("-", "")}'); {SHEET}""")
+    assert rekey(owner, ALL) == {"t": 1}
+    assert survey(owner) == {"t.id": ("key", 0)}
