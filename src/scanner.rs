@@ -35,6 +35,8 @@ impl Versions {
 /// The places in a text that spell an id, in order. They may overlap.
 pub struct Spellings<'a> {
     text: &'a [u8],
+    sought: Versions,
+    /// Those that count in the last run.
     versions: Versions,
     searched: usize,
     end_of_last_grouped: usize,
@@ -43,9 +45,16 @@ pub struct Spellings<'a> {
 }
 
 impl<'a> Spellings<'a> {
-    /// `versions` counts only for ids without groups.
+    /// `versions` counts only for ids that other digits touch.
     pub const fn new(text: &'a [u8], versions: Versions) -> Self {
-        Self { text, versions, searched: 0, end_of_last_grouped: 0, windows: 0..0 }
+        Self {
+            text,
+            sought: versions,
+            versions,
+            searched: 0,
+            end_of_last_grouped: 0,
+            windows: 0..0,
+        }
     }
 
     /// The id with groups whose last group starts this run.
@@ -72,10 +81,39 @@ impl Iterator for Spellings<'_> {
             self.searched = run.end;
             if has_windows(&self.text[run.clone()]) {
                 self.windows = run.start..run.end - DIGITS + 1;
+                // A whole run counts in any version, so that a column of digests can be told by them.
+                self.versions = if run.len() == DIGITS { Versions::ALL } else { self.sought };
             }
             if let Some(grouped) = self.grouped(&run) {
                 return Some(grouped);
             }
+        }
+    }
+}
+
+/// What surrounds a spelling.
+pub struct Surroundings {
+    /// It has hyphens or underscores.
+    pub is_grouped: bool,
+    /// It is part of a longer run of digits.
+    pub is_cut: bool,
+    /// It is all that stands between two double quotes, as a JSON string or key does.
+    pub is_quoted: bool,
+}
+
+impl Surroundings {
+    /// For a place that `Spellings` gave.
+    pub fn of(text: &[u8], place: &Range<usize>) -> Self {
+        let (before, after) = (&text[..place.start], &text[place.end..]);
+        let is_grouped = place.len() == GROUPED_LENGTH;
+        let is_touched =
+            [before.last(), after.first()].into_iter().flatten().any(u8::is_ascii_hexdigit);
+        Self {
+            is_grouped,
+            is_cut: is_touched && !is_grouped,
+            is_quoted: before.ends_with(b"\"")
+                && !before.ends_with(b"\\\"")
+                && after.starts_with(b"\""),
         }
     }
 }

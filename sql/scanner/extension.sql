@@ -19,6 +19,17 @@ BEGIN ATOMIC
   SELECT _timeflake.ids_in_text(value, versions);
 END;
 
+CREATE FUNCTION _timeflake.spellings_in_text(value text, versions integer) RETURNS SETOF _timeflake.spelled_id
+  IMMUTABLE STRICT PARALLEL SAFE COST 20 ROWS 1
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_spellings_in_wrapper';
+
+CREATE FUNCTION _timeflake.spellings_in(value text, versions integer)
+  RETURNS TABLE (id uuid, is_grouped boolean, is_cut boolean, is_quoted boolean)
+  IMMUTABLE PARALLEL SAFE
+BEGIN ATOMIC
+  SELECT (spelled).* FROM (SELECT _timeflake.spellings_in_text(value, versions)) AS found (spelled);
+END;
+
 CREATE FUNCTION _timeflake.ids_in_bytes(value bytea, versions integer) RETURNS SETOF uuid
   IMMUTABLE STRICT PARALLEL SAFE COST 20 ROWS 1
   LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_ids_in_wrapper';
@@ -26,3 +37,7 @@ CREATE FUNCTION _timeflake.ids_in_bytes(value bytea, versions integer) RETURNS S
 CREATE FUNCTION _timeflake.replace_ids(value text, old_ids uuid[], new_ids uuid[]) RETURNS text
   IMMUTABLE STRICT PARALLEL SAFE COST 20
   LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_replace_ids_wrapper';
+
+CREATE FUNCTION _timeflake.try_parse(input text) RETURNS uuid
+  IMMUTABLE STRICT PARALLEL SAFE
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_try_parse_wrapper';

@@ -1,4 +1,8 @@
--- Long values in SQL.
+-- What both scanners share.
+
+-- An id in a text. It is grouped by hyphens or underscores, or may be cut out of a longer run of digits.
+-- A quoted one is all that stands between two double quotes.
+CREATE TYPE _timeflake.spelled_id AS (id uuid, is_grouped boolean, is_cut boolean, is_quoted boolean);
 
 -- Overlapping pieces of a value as text, since a regular expression takes four bytes a character.
 CREATE FUNCTION _timeflake.pieces(value bytea) RETURNS SETOF text

@@ -57,7 +57,8 @@ CREATE FUNCTION _timeflake.runs_in(word text) RETURNS text[]
   IMMUTABLE PARALLEL SAFE
   RETURN string_to_array(replace(word, '_', '-'), '-');
 
-CREATE FUNCTION _timeflake.ids_in_word(word text, versions integer) RETURNS SETOF uuid
+CREATE FUNCTION _timeflake.spellings_in_word(word text, versions integer)
+  RETURNS TABLE (id uuid, is_grouped boolean, is_cut boolean)
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   runs CONSTANT text[] := _timeflake.runs_in(word);
@@ -65,48 +66,72 @@ DECLARE
 BEGIN
   IF cardinality(runs) >= 5 THEN
     RETURN QUERY
-    SELECT replace(grouped[1], '_', '')::uuid
+    SELECT replace(grouped[1], '_', '')::uuid, true, false
     FROM regexp_matches(word COLLATE "C", _timeflake.grouped_pattern(), 'g') AS grouped;
   END IF;
   FOREACH run IN ARRAY runs LOOP
-    CONTINUE WHEN NOT _timeflake.has_windows(run);
-    RETURN QUERY SELECT _timeflake.windows(run, versions)::uuid;
+    IF octet_length(run) = 32 THEN
+      RETURN QUERY SELECT run::uuid, false, false;
+    ELSIF _timeflake.has_windows(run) THEN
+      RETURN QUERY SELECT _timeflake.windows(run, versions)::uuid, false, true;
+    END IF;
   END LOOP;
 END $$;
 
--- The planner inlines this and _timeflake.ids_in where they stand in FROM, if they are not strict.
-CREATE FUNCTION _timeflake.ids_in_piece(piece text, versions integer) RETURNS SETOF uuid
+-- The planner inlines this and the two that call it where they stand in FROM, if they are not strict.
+-- A word is cut out with the quotes around it, and with a backslash that escapes the first.
+CREATE FUNCTION _timeflake.spellings_in_piece(piece text, versions integer)
+  RETURNS TABLE (id uuid, is_grouped boolean, is_cut boolean, is_quoted boolean)
   IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
-  SELECT id
-  FROM (SELECT btrim((regexp_matches(piece COLLATE "C", _timeflake.word_pattern(), 'g'::text))[1],
-                     '-_'::text)) AS words (word),
-       LATERAL (SELECT word::uuid WHERE _timeflake.is_hyphenated(word)
+  SELECT id, is_grouped, is_cut,
+         octet_length(cutting) = CASE WHEN is_grouped THEN 38 ELSE 34 END AND cutting LIKE '"%"'
+  FROM (SELECT cutting, btrim(cutting, E'-_"\\'::text) AS word
+        FROM (SELECT (regexp_matches(piece COLLATE "C", E'[\\\\"]{0,2}'::text || _timeflake.word_pattern()
+                                                        || '"{0,1}'::text, 'g'::text))[1]) AS cuttings (cutting)
+        WHERE octet_length(cutting) >= 32
+        OFFSET 0) AS words,
+       LATERAL (SELECT word::uuid, true, false WHERE _timeflake.is_hyphenated(word)
                 UNION ALL
-                SELECT _timeflake.ids_in_word(word, versions)
-                WHERE NOT _timeflake.is_hyphenated(word)
-                  AND (strpos(word, '-'::text) + strpos(word, '_'::text) > 0
-                       OR _timeflake.has_windows(word))) AS ids (id)
-  WHERE octet_length(word) >= 32;
+                SELECT (spelled).*
+                FROM (SELECT _timeflake.spellings_in_word(word, versions)
+                      WHERE NOT _timeflake.is_hyphenated(word)
+                        AND (strpos(word, '-'::text) + strpos(word, '_'::text) > 0
+                             OR _timeflake.has_windows(word))) AS found (spelled)
+               ) AS ids (id, is_grouped, is_cut);
 END;
 
-CREATE FUNCTION _timeflake.ids_in_bytes(value bytea, versions integer) RETURNS SETOF uuid
+CREATE FUNCTION _timeflake.spellings_in_bytes(value bytea, versions integer) RETURNS SETOF _timeflake.spelled_id
   LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE ROWS 1 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  SELECT id
+  SELECT spelled.*
   FROM _timeflake.pieces(value) AS piece,
-       _timeflake.ids_in_piece(piece, versions) AS id;
+       _timeflake.spellings_in_piece(piece, versions) AS spelled;
 END $$;
+
+CREATE FUNCTION _timeflake.spellings_in(value text, versions integer)
+  RETURNS TABLE (id uuid, is_grouped boolean, is_cut boolean, is_quoted boolean)
+  IMMUTABLE PARALLEL SAFE
+BEGIN ATOMIC
+  SELECT * FROM _timeflake.spellings_in_piece(value, versions)
+  WHERE octet_length(value) BETWEEN 32 AND 1048576
+  UNION ALL
+  SELECT (spelled).*
+  FROM (SELECT _timeflake.spellings_in_bytes(convert_to(value, getdatabaseencoding()), versions)
+        WHERE octet_length(value) > 1048576) AS found (spelled);
+END;
 
 CREATE FUNCTION _timeflake.ids_in(value text, versions integer) RETURNS SETOF uuid
   IMMUTABLE PARALLEL SAFE
 BEGIN ATOMIC
-  SELECT id FROM _timeflake.ids_in_piece(value, versions) AS id
-  WHERE octet_length(value) BETWEEN 32 AND 1048576
-  UNION ALL
-  SELECT _timeflake.ids_in_bytes(convert_to(value, getdatabaseencoding()), versions)
-  WHERE octet_length(value) > 1048576;
+  SELECT id FROM _timeflake.spellings_in(value, versions);
+END;
+
+CREATE FUNCTION _timeflake.ids_in_bytes(value bytea, versions integer) RETURNS SETOF uuid
+  IMMUTABLE PARALLEL SAFE
+BEGIN ATOMIC
+  SELECT id FROM _timeflake.spellings_in_bytes(value, versions);
 END;
 
 -- The new id for a spelling, in its manner. new_ids is an object of the new ids by their old ones.

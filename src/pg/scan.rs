@@ -4,7 +4,7 @@ use super::datum::{Edited, Whole};
 use super::report::out_of_memory;
 use crate::flake::Flake;
 use crate::pairs::Pairs;
-use crate::scanner::{self, Spellings, Versions};
+use crate::scanner::{self, Spellings, Surroundings, Versions};
 use pgrx::prelude::*;
 
 #[pg_extern(sql = false)]
@@ -16,6 +16,21 @@ fn timeflake_may_hold_ids(value: Whole<'_>) -> bool {
 fn timeflake_ids_in<'a>(value: Whole<'a>, versions: i32) -> SetOfIterator<'a, Flake> {
     let places = Spellings::new(value.0, Versions(versions as u16));
     SetOfIterator::new(places.map(move |place| Flake(scanner::read(&value.0[place]))))
+}
+
+#[pg_extern(sql = false)]
+fn timeflake_spellings_in<'a>(
+    value: Whole<'a>,
+    versions: i32,
+) -> TableIterator<
+    'a,
+    (name!(id, pgrx::Uuid), name!(is_grouped, bool), name!(is_cut, bool), name!(is_quoted, bool)),
+> {
+    TableIterator::new(Spellings::new(value.0, Versions(versions as u16)).map(move |place| {
+        let around = Surroundings::of(value.0, &place);
+        let id = pgrx::Uuid::from_bytes(scanner::read(&value.0[place]).to_be_bytes());
+        (id, around.is_grouped, around.is_cut, around.is_quoted)
+    }))
 }
 
 #[pg_extern(sql = false)]

@@ -5,6 +5,8 @@ from uuid import UUID
 
 import pytest
 
+from tests.harness.support import OLD
+
 ALL_VERSIONS, VERSION_4 = 0xFFFF, 1 << 4
 PIECE = 1 << 20
 
@@ -16,6 +18,10 @@ def editions(new_database):
 
 def find(db, *arguments):
     return db.value(f"SELECT ARRAY(SELECT {db.internal}ids_in(%s::text, %s::integer) ORDER BY 1)", *arguments)
+
+
+def spellings(db, *arguments):
+    return sorted(db.rows(f"SELECT * FROM {db.internal}spellings_in(%s::text, %s::integer)", *arguments))
 
 
 def replace(db, *arguments):
@@ -35,6 +41,7 @@ def fragment(chance, ids):
         [
             spelling,
             spelling,
+            chance.choice([' "{}" ', ' \\"{}" ', ' "{} ', ' {}" ']).format(spelling),
             spelling[:place] + chance.choice(["", "g", "-", "_", "é"]) + spelling[place + 1 :],
             chance.randbytes(chance.choice([1, 4, 6, 16, 32, 47, 48, 49, 64])).hex(),
             chance.choice("0aF") * chance.randrange(60),
@@ -53,6 +60,7 @@ def test_both_editions_agree(editions, seed):
         versions = chance.choice([ALL_VERSIONS, VERSION_4, chance.getrandbits(16)])
         ours, theirs = ((find(db, text, versions), replace(db, text, ids[:2], ids[3:5])) for db in editions)
         assert ours == theirs, text
+        assert spellings(editions[0], text, versions) == spellings(editions[1], text, versions), text
         changed += ours[1] != text
     assert changed > 150
 
@@ -65,3 +73,18 @@ def test_an_id_at_the_cut_of_a_long_value(editions, before_the_cut):
     for db in editions:
         assert set(find(db, template.format(old), VERSION_4)) >= {old}
         assert replace(db, template.format(old), [old], [new]) == template.format(new)
+
+
+@pytest.mark.parametrize(
+    ("template", "is_grouped", "is_cut", "is_quoted"),
+    [
+        ('["{0}"]', True, False, True),
+        ('{{"{0.hex}": 1}}', False, False, True),
+        ('"/users/{0}"', True, False, False),
+        ('"see \\"{0}"', True, False, False),
+        ('"%2F{0.hex}"', False, True, False),
+    ],
+)
+def test_what_surrounds_an_id(editions, template, is_grouped, is_cut, is_quoted):
+    for db in editions:
+        assert (UUID(OLD), is_grouped, is_cut, is_quoted) in spellings(db, template.format(UUID(OLD)), VERSION_4)
