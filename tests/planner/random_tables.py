@@ -21,8 +21,8 @@ PLAIN = """
     CREATE TABLE odd PARTITION OF numbered_parts FOR VALUES WITH (MODULUS 2, REMAINDER 1);
     CREATE INDEX ON numbered_parts (id);
 
-    CREATE STATISTICS ON (timeflake_timestamp(id)) FROM keyed;
-    CREATE STATISTICS ON (timeflake_timestamp(id)), tenant FROM plain;
+    CREATE STATISTICS keyed_times ON (timeflake_timestamp(id)) FROM keyed;
+    CREATE STATISTICS plain_times ON (timeflake_timestamp(id)), tenant FROM plain;
 
     CREATE TABLE indexed (LIKE plain INCLUDING INDEXES);
     CREATE INDEX ON indexed (timeflake_unix_ms(id));

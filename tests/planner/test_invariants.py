@@ -184,7 +184,7 @@ def test_a_cached_inner_side_keeps_all_rows_of_a_time(db, partitioning):
     db.run(f"""
         CREATE INDEX ON pairs (id);
         INSERT INTO pairs SELECT timeflake({DAY} + n / 2 * interval '1 second'), n FROM generate_series(0, 19999) n;
-        CREATE STATISTICS ON ({TIME}) FROM {"all_pairs" if partitioning else "pairs"};
+        CREATE STATISTICS times ON ({TIME}) FROM {"all_pairs" if partitioning else "pairs"};
         CREATE TABLE batches AS SELECT 0 AS batch, {DAY} AS at;
         CREATE TABLE lines AS SELECT n AS ref, 0 AS batch FROM generate_series(0, 999) n;
         ANALYZE""")
