@@ -17,10 +17,12 @@ BEGIN
     JOIN pg_depend d ON (d.refclassid, d.refobjid, d.deptype) = ('pg_extension'::regclass, e.oid, 'e')
     CROSS JOIN pg_identify_object(d.classid, d.objid, 0) AS member (kind)
     WHERE e.extname = 'timeflake'
-      AND d.objid IN (SELECT p.oid FROM pg_proc p
-                      WHERE p.pronamespace = e.extnamespace AND p.proname ~ '^_timeflake'
-                      UNION ALL
-                      SELECT t.oid FROM pg_type t WHERE t.typnamespace = e.extnamespace AND t.typtype = 'c')
+      -- After pg_upgrade, a type and a function can have the same oid.
+      AND (d.classid, d.objid) IN (SELECT p.tableoid, p.oid FROM pg_proc p
+                                   WHERE p.pronamespace = e.extnamespace AND p.proname ~ '^_timeflake'
+                                   UNION ALL
+                                   SELECT t.tableoid, t.oid FROM pg_type t
+                                   WHERE t.typnamespace = e.extnamespace AND t.typtype = 'c')
     GROUP BY kind
     ORDER BY kind
   LOOP
