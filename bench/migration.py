@@ -9,6 +9,8 @@ from tests.harness.server import Connection
 
 EDITIONS = {"extension": "CREATE EXTENSION timeflake", "plain SQL": Path("dist/timeflake-portable.sql").read_text()}
 SURVEY = "CREATE UNLOGGED TABLE sheet AS SELECT * FROM timeflake_survey()"
+# The survey asks about the ids in URLs.
+ANSWER = "UPDATE sheet SET kind = 'holder' WHERE kind = 'undecided'"
 RUN = "SELECT * FROM timeflake_rekey_all('sheet')"
 
 
@@ -47,7 +49,7 @@ def load(bench: Bench, data: str) -> None:
         bench.db.execute(f'CREATE DATABASE "{data} {edition}" TEMPLATE {data} STRATEGY FILE_COPY')
         with bench.server.connect(f"{data} {edition}") as db:
             db.execute(install)
-            db.execute(f"SET search_path = public; {SURVEY}")
+            db.execute(f"SET search_path = public; {SURVEY}; {ANSWER}")
 
 
 def on_a_copy(bench: Bench, template: str, work: Callable[[Connection], float]) -> float:

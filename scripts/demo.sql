@@ -21,5 +21,8 @@ TABLE orders;
 
 -- A rekey gives each row an id of its time. References follow, also inside text.
 CREATE UNLOGGED TABLE sheet AS SELECT * FROM timeflake_survey();
+SELECT kind, relation, column_name FROM sheet;
+-- The survey asks about ids inside longer text, since they could name files.
+UPDATE sheet SET kind = 'holder' WHERE kind = 'undecided';
 SELECT * FROM timeflake_rekey_all('sheet');
 SELECT *, timeflake_timestamp(user_id) AS user_since FROM orders;

@@ -44,26 +44,6 @@ BEGIN
   END IF;
 END $$;
 
--- Whether a key has no default, and takes its ids from no other key.
-CREATE FUNCTION _timeflake.is_from_application(job _timeflake.job) RETURNS boolean
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
-DECLARE
-  asker CONSTANT _timeflake.column[] := _timeflake.key_columns(job);
-  key CONSTANT _timeflake.column := asker[1];
-BEGIN
-  IF _timeflake.default(key.relation, key.column_name) IS NOT NULL
-     OR (key.relation, key.column_name) IN (SELECT * FROM _timeflake.referencing()) THEN
-    RETURN false;
-  END IF;
-  job.keys := job.keys || ARRAY(
-    SELECT (c.relation, c.column_name, NULL)::_timeflake.key
-    FROM _timeflake.primary_key_columns(ARRAY(SELECT _timeflake.user_tables())) AS c
-    WHERE c.key_width = 1 AND c.relation <> key.relation
-      AND c.base_type IN ('uuid'::regtype, _timeflake.column_type(key.relation, key.column_name))
-      AND (c.relation, c.column_name) NOT IN (SELECT * FROM _timeflake.referencing()));
-  RETURN NOT EXISTS (SELECT FROM _timeflake.takers(job, asker));
-END $$;
-
 -- How a key's new ids are to be written: as its default does, or else as its rows do.
 CREATE FUNCTION _timeflake.adopted_spelling(key _timeflake.key, search_path text)
   RETURNS _timeflake.spelling
@@ -81,7 +61,7 @@ DECLARE
     WHERE (a.attrelid, a.attname) = (key.relation, key.column_name));
   sample text COLLATE "C";
 BEGIN
-  IF kind IN ('unordered', 'uuidv7', 'timeflake')
+  IF _timeflake.makes_ids(kind)
      OR NOT _timeflake.is_text_column(key.relation, key.column_name) THEN
     RETURN _timeflake.default_spelling(key.relation, key.column_name);
   END IF;
@@ -107,7 +87,8 @@ DECLARE
   key CONSTANT _timeflake.key := job.keys[1];
 BEGIN
   future_rows := _timeflake.future_rows(key, job.search_path);
-  is_from_application := _timeflake.is_from_application(job);
+  is_from_application := _timeflake.default(key.relation, key.column_name) IS NULL
+                         AND (key.relation, key.column_name) NOT IN (SELECT * FROM _timeflake.referencing());
   IF is_named OR EXISTS (
        SELECT FROM unnest(job.changing) AS c
        WHERE (_timeflake.default_kind(c.relation, c.column_name)

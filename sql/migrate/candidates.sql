@@ -1,10 +1,9 @@
 -- Finds the defaults that make unordered UUIDs.
 
-CREATE FUNCTION _timeflake.candidates(search_path text)
+CREATE FUNCTION _timeflake.candidates()
   RETURNS TABLE (relation regclass, id_column name, current_default text, estimated_rows bigint)
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  job CONSTANT _timeflake.job := _timeflake.survey_job(search_path);
   tables CONSTANT oid[] := ARRAY(
     SELECT c.oid
     FROM pg_class c
@@ -19,7 +18,7 @@ BEGIN
     CROSS JOIN _timeflake.default(c.relation, c.column_name) AS expression
     WHERE _timeflake.can_be_key(c.base_type)
       AND _timeflake.default_kind(c.relation, c.column_name) = 'unordered'
-      AND NOT _timeflake.is_secret(c.column_name)
+      AND NOT _timeflake.is_secret(c.relation, c.column_name)
   )
   SELECT own.relation, own.column_name, own.expression,
          _timeflake.estimated_rows(own.relation::oid)
@@ -29,7 +28,5 @@ BEGIN
     WHERE root.relation = pg_partition_root(own.relation)
       AND root.relation <> own.relation
       AND root.column_name = own.column_name)
-    AND NOT _timeflake.is_name_based(
-              job, (own.relation, own.column_name, NULL)::_timeflake.key, 10000)
   ORDER BY own.relation::text, own.column_name;
 END $$;

@@ -12,16 +12,11 @@ DECLARE
     'SELECT pg_catalog.bool_or(_timeflake.uuid_version(id) OPERATOR(pg_catalog.=) 7) '
     '       AND NOT pg_catalog.bool_or(_timeflake.is_plain(id)) FROM (%1$s) k',
     _timeflake.key_query(key, NULL::text));
-  by_rows boolean;
 BEGIN
   IF kind IN ('uuidv7', 'timeflake') THEN
     RETURN kind = 'uuidv7';
   END IF;
-  PERFORM set_config('search_path', search_path, true);
-  EXECUTE query INTO by_rows;
-  RAISE SQLSTATE 'TFEND';
-EXCEPTION WHEN SQLSTATE 'TFEND' THEN
-  RETURN by_rows IS TRUE;
+  RETURN EXISTS (SELECT FROM _timeflake.probe(key.relation, query, search_path) AS by_rows (is_7 boolean) WHERE is_7);
 END $$;
 
 -- A trigger's condition, which spares a good row the call. Each constant has its exact type, so that
@@ -126,6 +121,9 @@ BEGIN
       HINT = 'Change it first, with timeflake_adopt() or a rekey.';
   END IF;
   PERFORM _timeflake.prepare_citus();
+  IF wanted <> 'off' AND _timeflake.is_text_column(relation, key.column_name) THEN
+    PERFORM _timeflake.refuse(ARRAY(SELECT _timeflake.unusable_key_blockers(_timeflake.count_keys(job))));
+  END IF;
   IF wanted <> 'off' THEN
     is_of_version_7 := _timeflake.is_of_version_7(key, search_path);
   END IF;

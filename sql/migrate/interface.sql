@@ -26,7 +26,7 @@ CREATE FUNCTION timeflake_candidates()
   VOLATILE PARALLEL UNSAFE
 BEGIN ATOMIC
   SELECT _timeflake.check_schema();
-  SELECT * FROM _timeflake.candidates(current_setting('search_path'));
+  SELECT * FROM _timeflake.candidates();
 END;
 COMMENT ON FUNCTION timeflake_candidates() IS 'the columns whose default makes UUIDv4s';
 

@@ -16,6 +16,6 @@ BEGIN
   job.changing := ARRAY(SELECT (member::regclass, key.column_name)::_timeflake.column
                         FROM unnest(job.tables) AS member);
   job.written := job.changing;
-  job.owners := job.owners || _timeflake.owners(job.tables);
+  job.access.owners := (job.access).owners || _timeflake.owners(job.tables);
   RETURN job;
 END $$;

@@ -22,16 +22,24 @@ def blocks(page):
     return re.findall(r"^```(sql|python|js)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
+def uploads(folder, uuid):
+    """Files that are named after an id, in each of its spellings."""
+    names = [uuid, uuid.upper().replace("-", "_"), f"{uuid.replace('-', '')}/copy of {uuid}"]
+    return {folder / f"uploads/{name}.png" for name in names}
+
+
 @pytest.mark.parametrize("page", list(filter(blocks, PAGES)), ids=lambda page: page.name)
 def test_examples(new_database, page, tmp_path):
     db = new_database()
-    upload = tmp_path / f"uploads/{OLD}.png"
-    upload.parent.mkdir()
-    upload.touch()
+    for upload in uploads(tmp_path, OLD):
+        upload.parent.mkdir(parents=True, exist_ok=True)
+        upload.touch()
     if not blocks(page)[0][1].startswith("CREATE EXTENSION"):
         db.install("portable" if page.name == "portable.md" else "extension")
     env = {**os.environ, "PGHOST": str(db.server.home), "PGUSER": "postgres", "PGDATABASE": db.name}
     for language, code in blocks(page):
+        if code.startswith("-- On PostgreSQL 18") and db.major < 18:
+            continue
         if language == "sql":
             output = db.psql(code)
         else:
@@ -39,7 +47,7 @@ def test_examples(new_database, page, tmp_path):
         for expected in re.findall(r"(?:--|#|//) => (.*)", code):
             assert expected in output.splitlines(), code
     if page.name == "migrating.md":
-        assert [file.name for file in upload.parent.iterdir()] == [db.value("SELECT picture FROM users")]
+        assert set(tmp_path.rglob("*.png")) == uploads(tmp_path, db.value("SELECT id::text FROM users"))
 
 
 def anchors(page):

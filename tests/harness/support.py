@@ -129,9 +129,19 @@ KEYED = "id uuid PRIMARY KEY DEFAULT gen_random_uuid(), at timestamptz DEFAULT '
 # The same with a time column that the survey guesses.
 DATED = KEYED.replace(" at ", " created_at ")
 SHEET = "DROP TABLE IF EXISTS sheet; CREATE UNLOGGED TABLE sheet AS SELECT * FROM timeflake_survey()"
+# Gives each question the first answer that its note offers.
+ANSWER = "UPDATE sheet SET kind = substring(note FROM 'Make it (key|holder|skip)') WHERE kind = 'undecided'"
+ANSWERED_SHEET = f"{SHEET}; {ANSWER}"
 ALL = "timeflake_rekey_all('sheet')"
 UNDO = "timeflake_rekey_all('sheet', undo => true)"
 OLD = "f47ac10b-58cc-4372-a567-0e02b2c3d479"
+UUIDV4_OF_N = "overlay(overlay(md5(n::text) PLACING '4' FROM 13) PLACING '8' FROM 17)::uuid"
+
+
+def decided_sheet(db, time_column="at"):
+    """A sheet by hand, with which t is a key whatever the survey would ask."""
+    db.run(f"""CREATE TEMPORARY TABLE sheet (kind, relation, column_name, time_column)
+               AS VALUES ('key', 't', 'id', '{time_column}')""")
 
 
 def rekey(db, call="timeflake_rekey('t', 'at')"):
@@ -149,6 +159,12 @@ def survey(db):
     """The kind and the share of old ids, by column."""
     listed = db.rows("SELECT concat_ws('.', relation, column_name), kind, old_share FROM timeflake_survey()")
     return {column: (kind, share) for column, kind, share in listed}
+
+
+def questions(db):
+    """The note of each undecided column or table."""
+    asked = "SELECT concat_ws('.', relation, column_name), note FROM timeflake_survey() WHERE kind = 'undecided'"
+    return dict(db.rows(asked))
 
 
 def assert_blocked(db, sqlstate, *phrases, call="timeflake_rekey('t', 'at')"):

@@ -89,11 +89,8 @@ def test_adopt_keeps_a_time_ordered_default_unless_one_is_named(owner):
 
 def test_adopt_says_when_the_application_makes_the_ids(owner):
     owner.run("""CREATE TABLE users (id uuid PRIMARY KEY); INSERT INTO users VALUES (timeflake());
-                 CREATE TABLE settings (user_id uuid PRIMARY KEY); INSERT INTO settings TABLE users;
                  CREATE TABLE profiles (id uuid PRIMARY KEY REFERENCES users)""")
-    for table in ["settings", "profiles"]:
-        with owner.connection.transaction(force_rollback=True):
-            owner.run(f"SELECT timeflake_adopt('{table}')")
+    owner.run("SELECT timeflake_adopt('profiles')")
     assert owner.notices == []
     owner.run("SELECT timeflake_adopt('users')")
     assert "application makes its ids" in owner.notices[0]

@@ -1,32 +1,16 @@
 -- Keys, foreign keys and triggers, as the catalogs have them.
 
--- The columns of the tables' primary keys. A partition's key counts as its root's.
-CREATE FUNCTION _timeflake.primary_key_columns(tables oid[])
-  RETURNS TABLE (relation regclass, column_name name, base_type regtype, place integer,
-                 key_width integer)
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-  RETURN QUERY
-  SELECT root, a.attname, _timeflake.base_type(a.atttypid),
-         max(array_position(c.conkey, a.attnum)), max(cardinality(c.conkey))
-  FROM pg_constraint c
-  JOIN pg_attribute a ON a.attrelid = c.conrelid AND a.attnum = ANY (c.conkey)
-  CROSS JOIN coalesce(pg_partition_root(c.conrelid), c.conrelid::regclass) AS root
-  WHERE c.contype = 'p' AND a.attgenerated = '' AND root::oid IN (SELECT unnest(tables))
-  GROUP BY root, a.attname, a.atttypid;
-END $$;
-
 -- Whether an id stands for one thing. Under a temporal key, its rows are that thing's versions.
 -- A unique index does not reach inheritance children.
-CREATE FUNCTION _timeflake.is_unique(key _timeflake.key) RETURNS boolean
+CREATE FUNCTION _timeflake.is_unique(relation regclass, column_name name) RETURNS boolean
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN EXISTS (
     SELECT FROM pg_index i
     JOIN pg_class c ON c.oid = i.indrelid
     JOIN pg_attribute a ON (a.attrelid, a.attnum) = (i.indrelid, i.indkey[0])
-    WHERE i.indrelid = key.relation
-      AND a.attname = key.column_name
+    WHERE i.indrelid = relation
+      AND a.attname = column_name
       AND i.indisunique AND i.indisvalid AND i.indpred IS NULL
       AND (i.indnkeyatts = 1 OR i.indisexclusion)
       AND (c.relkind = 'p' OR NOT c.relhassubclass));
@@ -49,18 +33,27 @@ BEGIN
   WHERE c.contype = 'f';
 END $$;
 
--- The given columns, and all that follow them through foreign keys and inheritance.
+-- Each column that takes its values from another, through a foreign key or by inheritance.
+CREATE FUNCTION _timeflake.links()
+  RETURNS TABLE (to_table regclass, to_column name, from_table regclass, from_column name)
+  LANGUAGE plpgsql STABLE ROWS 10000 SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT r.to_table, r.to_column, r.from_table, r.from_column
+  FROM _timeflake.references() r
+  UNION ALL
+  SELECT i.inhparent::regclass, a.attname, i.inhrelid::regclass, a.attname
+  FROM pg_inherits i
+  JOIN pg_attribute a ON a.attrelid = i.inhparent AND a.attnum > 0;
+END $$;
+
+-- The given columns, and all that follow them.
 CREATE FUNCTION _timeflake.followers(leaders _timeflake.column[]) RETURNS _timeflake.column[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN ARRAY(
     WITH RECURSIVE links AS MATERIALIZED (
-      SELECT r.to_table, r.to_column, r.from_table, r.from_column
-      FROM _timeflake.references() r
-      UNION ALL
-      SELECT i.inhparent::regclass, a.attname, i.inhrelid::regclass, a.attname
-      FROM pg_inherits i
-      JOIN pg_attribute a ON a.attrelid = i.inhparent AND a.attnum > 0
+      SELECT * FROM _timeflake.links()
     ), reached AS (
       SELECT leader.relation, leader.column_name
       FROM unnest(leaders) AS leader

@@ -71,9 +71,7 @@ DECLARE
 BEGIN
   IF expression IS NULL THEN
     RETURN NULL;
-  ELSIF generator IN ('gen_random_uuid', 'uuidv4', 'uuid_generate_v4')
-     OR generator IN ('uuid_generate_v1', 'uuid_generate_v1mc')
-        AND NOT _timeflake.is_text_column(relation, column_name) THEN
+  ELSIF generator IN ('gen_random_uuid', 'uuidv4', 'uuid_generate_v4', 'uuid_generate_v1', 'uuid_generate_v1mc') THEN
     RETURN 'unordered';
   ELSIF generator ~ 'uuid.*v7$' THEN
     RETURN 'uuidv7';
@@ -86,6 +84,10 @@ BEGIN
   END IF;
   RETURN 'fixed';
 END $$;
+
+CREATE FUNCTION _timeflake.makes_ids(default_kind text) RETURNS boolean
+  IMMUTABLE PARALLEL SAFE
+  RETURN (default_kind = ANY ('{unordered,uuidv7,timeflake}'::text[])) IS TRUE;
 
 -- A call of a generator in a spelling, under any search_path.
 CREATE FUNCTION _timeflake.call(generator regprocedure, spelling _timeflake.spelling) RETURNS text

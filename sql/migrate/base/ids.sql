@@ -14,6 +14,11 @@ CREATE FUNCTION _timeflake.is_uuidv4(id uuid) RETURNS boolean
   IMMUTABLE PARALLEL SAFE
   RETURN (_timeflake.uuid_version(id) = 4) IS TRUE;
 
+-- In a text key, only these ids may be old. Digests have no hyphens.
+CREATE FUNCTION _timeflake.is_made_at_random(id uuid, has_hyphens boolean) RETURNS boolean
+  IMMUTABLE PARALLEL SAFE
+  RETURN CASE _timeflake.uuid_version(id) WHEN 4 THEN true WHEN 1 THEN has_hyphens ELSE false END;
+
 -- Ids such as the nil UUID mean "nobody" or "the system" in any column, so they never change.
 CREATE FUNCTION _timeflake.is_sentinel(id uuid) RETURNS boolean
   IMMUTABLE PARALLEL SAFE

@@ -61,40 +61,20 @@ EXCEPTION WHEN undefined_object THEN
   RETURN;
 END $$;
 
--- The words of a text that look like the name of a stored file, and may have an id in it.
-CREATE FUNCTION _timeflake.file_names_in(value text) RETURNS text
-  LANGUAGE plpgsql IMMUTABLE STRICT PARALLEL SAFE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-  -- White space, quotes, and what ends a URL's path.
-  separator CONSTANT text := format('[%s-$&-),;<=>%s[%s{|}]+|[]]', chr(1), chr(63), repeat(chr(92), 2));
-  extension CONSTANT text :=
-    '[.]([a-z][a-z0-9]{1,3}|7z|parquet|sqlite|jsonl|ipynb|woff2|xhtml|pickle)$';
-  host CONSTANT text := '@[^/]*$|^([^/]*//){0,1}[^/]*[.](com|org|net|io|dev|app|test)$';
-  store CONSTANT text :=
-    '^(s3a{0,1}|gc{0,1}s|az|abfss{0,1}|wasbs{0,1}|r2|oss|hdfs|file|minio)://'
-    '|(^|/)(uploads|storage|attachments|blobs)/'
-    '|s3[^/]*[.]amazonaws[.]com/|storage[.]googleapis[.]com/|[.]blob[.]core[.]windows[.]net/';
-BEGIN
-  RETURN (
-    SELECT string_agg(word, ' ')
-    FROM _timeflake.pieces(convert_to(value, getdatabaseencoding())) AS piece,
-         regexp_split_to_table(
-           regexp_replace(piece COLLATE "C", chr(92) || chr(92) || '[0-7]{3}', 'z', 'g'),
-           separator) AS word
-    WHERE octet_length(word) BETWEEN 32 AND 2000
-      AND (word ~* extension AND word !~* host OR word ~* store));
-END $$;
-
--- Spares most values that search.
-CREATE FUNCTION _timeflake.may_name_files(value text) RETURNS boolean
+-- Whether a whole value has the form of an id in base62, as a ULID or with a prefix.
+CREATE FUNCTION _timeflake.looks_encoded(value text) RETURNS boolean
   IMMUTABLE PARALLEL SAFE
-  RETURN (strpos(value COLLATE "C", '.'::text) > 0
-          OR strpos(value COLLATE "C", '/'::text) > 0
-             AND (strpos(value COLLATE "C", '://'::text) > 0
-                  OR strpos(value COLLATE "C", 'uploads/'::text) > 0
-                  OR strpos(value COLLATE "C", 'storage/'::text) > 0
-                  OR strpos(value COLLATE "C", 'attachments/'::text) > 0
-                  OR strpos(value COLLATE "C", 'blobs/'::text) > 0))
-         AND _timeflake.may_hold_ids(value)
-         AND (octet_length(value) > 1048576
-              OR value COLLATE "C" ~ '[0-9A-Fa-f]{4}[^ "]*[.][A-Za-z7]|[/][^ "]*[0-9A-Fa-f]{4}'::text);
+  RETURN CASE WHEN octet_length(value) = 22 OR octet_length(value) = 26 THEN value COLLATE "C" !~ '[^0-9A-Za-z]'
+              ELSE octet_length(value) BETWEEN 28 AND 90
+                   AND strpos(value COLLATE "C", '_'::text) > 0
+                   AND value COLLATE "C" ~ '_[0-7][0-9a-z]{25}$' END;
+
+CREATE FUNCTION _timeflake.looks_like_json(value text) RETURNS boolean
+  IMMUTABLE PARALLEL SAFE
+  RETURN value COLLATE "C" LIKE '{%}' OR value COLLATE "C" LIKE '[%]' OR value COLLATE "C" LIKE '"%"';
+
+-- Whether an id is a whole value of this size, or a JSON string or key.
+CREATE FUNCTION _timeflake.stands_alone(size integer, is_json boolean, is_grouped boolean, is_quoted boolean)
+  RETURNS boolean
+  IMMUTABLE PARALLEL SAFE
+  RETURN is_json AND is_quoted OR size = CASE WHEN is_grouped THEN 36 ELSE 32 END;

@@ -49,14 +49,30 @@ EXCEPTION WHEN lock_not_available OR undefined_table THEN
   RETURN table_id;
 END $$;
 
--- Whether a table is readable, and no lock is in the way.
-CREATE FUNCTION _timeflake.can_read_now(relation regclass) RETURNS boolean
+-- Whether a table or an index is free for reading within lock_timeout.
+CREATE FUNCTION _timeflake.is_free(relation regclass) RETURNS boolean
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   PERFORM pg_relation_size(relation);
-  RETURN _timeflake.is_readable(relation::oid) IS TRUE;
-EXCEPTION WHEN lock_not_available THEN
+  RETURN true;
+EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
   RETURN false;
+END $$;
+
+-- Those of the tables that another session keeps from being read.
+CREATE FUNCTION _timeflake.busy_tables(tables oid[]) RETURNS oid[]
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN ARRAY(
+    WITH contested AS MATERIALIZED (
+      SELECT DISTINCT l.relation, coalesce(i.indrelid, l.relation) AS table_id
+      FROM pg_locks l
+      JOIN pg_database d ON d.oid = l.database AND d.datname = current_database()
+      LEFT JOIN pg_index i ON i.indexrelid = l.relation
+      WHERE l.mode = 'AccessExclusiveLock' AND l.pid IS DISTINCT FROM pg_backend_pid()
+        AND coalesce(i.indrelid, l.relation) IN (SELECT unnest(tables))
+    )
+    SELECT table_id FROM contested WHERE NOT _timeflake.is_free(relation::regclass));
 END $$;
 
 -- Whether another session waits for a lock of this transaction.

@@ -13,11 +13,11 @@ BEGIN
 END $$;
 
 CREATE FUNCTION _timeflake.functions_in(node_tree text)
-  RETURNS TABLE (volatility "char", is_built_in boolean)
+  RETURNS TABLE (function_name name, volatility "char", is_built_in boolean)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
-  SELECT p.provolatile, p.pronamespace = 'pg_catalog'::regnamespace
+  SELECT p.proname, p.provolatile, p.pronamespace = 'pg_catalog'::regnamespace
   FROM regexp_matches(node_tree, 'funcid ([0-9]+)', 'g') AS called (function_id)
   JOIN pg_proc p ON p.oid = called.function_id[1]::oid;
 END $$;

@@ -58,13 +58,18 @@ BEGIN
     AND NOT (pg_has_role(c.relowner, 'USAGE') AND has_schema_privilege(c.relnamespace, 'USAGE'));
 END $$;
 
+CREATE FUNCTION _timeflake.busy() RETURNS text
+  IMMUTABLE PARALLEL SAFE
+  RETURN 'another session has locked it'::text;
+
 -- Why the caller cannot read all that a table itself stores, in words. NULL if it can.
-CREATE FUNCTION _timeflake.obstacle(table_id oid, owners oid[]) RETURNS text
+CREATE FUNCTION _timeflake.obstacle(table_id oid, access _timeflake.access) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN (
     SELECT CASE WHEN c.relkind = 'f' THEN 'it is a foreign table'
-                WHEN c.relowner <> ALL (owners) THEN format('it belongs to %s', c.relowner::regrole)
+                WHEN c.relowner <> ALL (access.owners) THEN format('it belongs to %s', c.relowner::regrole)
+                WHEN c.oid = ANY (access.busy) THEN _timeflake.busy()
                 WHEN row_security_active(c.oid) THEN 'row security hides its rows'
                 WHEN NOT _timeflake.is_readable(c.oid) THEN 'you lack the right'
            END
@@ -73,10 +78,10 @@ BEGIN
 END $$;
 
 -- The same for a table with its partitions or children.
-CREATE FUNCTION _timeflake.family_obstacle(table_id oid, owners oid[]) RETURNS text
+CREATE FUNCTION _timeflake.family_obstacle(table_id oid, access _timeflake.access) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN (SELECT min(_timeflake.obstacle(member, owners))
+  RETURN (SELECT min(_timeflake.obstacle(member, access))
           FROM unnest(_timeflake.family(table_id)) AS member);
 END $$;
 

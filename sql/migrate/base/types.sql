@@ -5,33 +5,55 @@ CREATE TYPE _timeflake.column AS (relation regclass, column_name name);
 -- A column whose rows get new ids. Without a time column, they take the job's fallback time.
 CREATE TYPE _timeflake.key AS (relation regclass, column_name name, time_column name);
 
-CREATE TYPE _timeflake.far_count AS (
+-- What one pass over a key's rows shows.
+CREATE TYPE _timeflake.key_count AS (
   relation regclass,
   column_name name,
+  -- Text is no key if its values are something else than whole ids.
+  is_usable boolean,
   ids bigint,
   versions integer,
+  -- The far misfits, which are old whatever else is known.
+  far_ids bigint,
+  far_versions integer,
   may_lack_times boolean,
-  -- The versions of the key's other ids.
-  other_versions integer
+  -- The misfits of another version than 4 or 1, and whether any misfit's row has a future time.
+  odd_ids bigint,
+  has_future_times boolean,
+  -- The ids of version 7 that are kept, although their row has another time.
+  differing_ids bigint
 );
 
-CREATE TYPE _timeflake.proposed_key AS (
-  key _timeflake.key,
-  reason_to_stay text,
-  is_from_application boolean,
-  far_count _timeflake.far_count
+-- A column that is in a primary key, is unique alone, or has a default that makes new values.
+CREATE TYPE _timeflake.keylike AS (
+  relation regclass,
+  column_name name,
+  time_column name,
+  -- It is the primary key, alone or with the partition columns.
+  is_primary boolean,
+  is_unique boolean,
+  makes_ids boolean
 );
+
+-- What speaks for a column as the source of the ids that it shares.
+CREATE TYPE _timeflake.claim AS (has_each_once boolean, is_primary boolean, makes_ids boolean, ids bigint);
+
+-- Why the survey cannot decide a column.
+CREATE TYPE _timeflake.question AS (relation regclass, column_name name, evidence text);
+
+-- Which tables may be read. Planning a query runs code of the table's owner, so only these owners'
+-- are, and of those none that another session keeps locked.
+CREATE TYPE _timeflake.access AS (owners oid[], busy oid[]);
 
 -- A column as one table stores it. For a partition or a child, relation is the parent that defines it.
 CREATE TYPE _timeflake.place AS (
   relation regclass,
   column_name name,
   stored_in regclass,
-  type_class text
+  type_class text,
+  -- The percentage of its pages to read, if not all.
+  sample numeric
 );
-
--- A place of which the scan reads only this percentage of the pages.
-CREATE TYPE _timeflake.sample AS (stored_in regclass, column_name name, percentage numeric);
 
 -- What the scan saw in a place. Of an undo, the "old" ids are those that it takes back.
 CREATE TYPE _timeflake.sighting AS (
@@ -42,10 +64,15 @@ CREATE TYPE _timeflake.sighting AS (
   all_values bigint,
   -- The values with an old id of any key or map. A sample gives an estimate, and all sought versions.
   old_values bigint,
-  -- Whether one of those ids is the job's own.
+  -- The UUIDs without a time that come from no key or map. A run does not count them.
+  strangers bigint,
+  -- Whether one of the old ids is the job's own.
   has_own_ids boolean,
   has_new_ids boolean,
-  names_files boolean,
+  -- Whether an old id is written in base62, as a ULID or with a prefix.
+  has_encoded_ids boolean,
+  -- A value in which an old id does not stand alone.
+  longer_text_at tid,
   may_lack_times boolean,
   versions integer,
   -- Why it could not be read.
@@ -54,6 +81,17 @@ CREATE TYPE _timeflake.sighting AS (
 
 -- How a text column writes a uuid.
 CREATE TYPE _timeflake.spelling AS (has_hyphens boolean, is_upper boolean);
+
+-- A row of a sheet, as the survey writes it.
+CREATE TYPE _timeflake.sheet_row AS (
+  kind text,
+  relation regclass,
+  column_name name,
+  time_column name,
+  estimated_rows bigint,
+  old_share real,
+  note text
+);
 
 -- A row of a sheet, as it was typed.
 CREATE TYPE _timeflake.entry AS (kind text, relation text, column_name text, time_column text);
@@ -90,12 +128,9 @@ CREATE TYPE _timeflake.job AS (
   other_maps regclass[],
   forced oid[],
   views oid[],
-  -- Planning a query runs code of the table's owner, so only these owners' tables are read.
-  owners oid[],
-  -- What the scan finds. While it looks, a table that fails it is reported, and raises no error.
-  is_looking boolean,
-  is_running boolean,
-  samples _timeflake.sample[],
+  access _timeflake.access,
+  -- What the scan finds.
+  key_counts _timeflake.key_count[],
   sightings _timeflake.sighting[],
   -- The changing columns in which it found something to change.
   written _timeflake.column[],

@@ -16,6 +16,7 @@ BEGIN
   RETURN QUERY SELECT * FROM _timeflake.upward_blockers(job);
   RETURN QUERY SELECT * FROM _timeflake.reference_blockers(job);
   RETURN QUERY SELECT * FROM _timeflake.map_blockers(job);
+  RETURN QUERY SELECT * FROM _timeflake.closed_map_blockers(job);
   RETURN QUERY SELECT * FROM _timeflake.trust_blockers(job);
   RETURN QUERY SELECT * FROM _timeflake.lock_blockers(job);
   RETURN QUERY SELECT * FROM _timeflake.publication_blockers(job);
@@ -36,7 +37,8 @@ BEGIN
   IF NOT FOUND THEN
     RETURN QUERY SELECT * FROM _timeflake.definition_blockers(job);
   END IF;
-  RETURN QUERY SELECT * FROM _timeflake.repeat_blockers(job);
+  RETURN QUERY SELECT * FROM _timeflake.unusable_key_blockers(job.key_counts);
+  RETURN QUERY SELECT * FROM _timeflake.question_blockers(job);
   RETURN QUERY SELECT * FROM _timeflake.exclusion_blockers(job);
   RETURN QUERY SELECT * FROM _timeflake.trigger_blockers(job);
   RETURN QUERY SELECT * FROM _timeflake.rule_blockers(job);

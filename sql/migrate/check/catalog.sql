@@ -39,13 +39,7 @@ END $$;
 CREATE FUNCTION _timeflake.sheet_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN QUERY
-  SELECT 'object_not_in_prerequisite_state',
-         _timeflake.label(u.relation, u.column_name),
-         format('column %s.%I is undecided, since its ids name stored files',
-                u.relation, u.column_name),
-         'Make it skip, or make it a holder and rename the files from the map.'
-  FROM unnest(job.undecided) AS u;
+  RETURN QUERY SELECT * FROM _timeflake.undecided_blockers(job.undecided);
 
   RETURN QUERY
   SELECT 'invalid_parameter_value',

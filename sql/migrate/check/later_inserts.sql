@@ -67,7 +67,7 @@ END $$;
 -- generator and with random ids. Unique rules count for every column of ids. The others count
 -- only where the default changes, for it is the default that makes the rows' ids.
 CREATE FUNCTION _timeflake.future_trials(job _timeflake.job, defaulted _timeflake.column[])
-  RETURNS TABLE (subject text, is_unique boolean, is_on_the_id_alone boolean, queries text[])
+  RETURNS TABLE (relation regclass, subject text, is_unique boolean, is_on_the_id_alone boolean, queries text[])
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
   SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3 AS $$
 DECLARE
@@ -82,7 +82,8 @@ BEGIN
   ), partition_keys AS MATERIALIZED (
     SELECT * FROM _timeflake.partition_keys()
   )
-  SELECT format('%s of %s', r.name, r.relation),
+  SELECT r.relation,
+         format('%s of %s', r.name, r.relation),
          r.unique_key IS NOT NULL,
          NOT EXISTS (SELECT FROM pg_attribute a
                      WHERE a.attrelid = r.relation AND a.attname = ANY (r.inputs)
@@ -127,7 +128,6 @@ DECLARE
   reading_path CONSTANT text := _timeflake.reading_path(job);
   trial record;
   query text;
-  failed bigint;
   failures bigint[];
   error text;
 BEGIN
@@ -136,12 +136,9 @@ BEGIN
     error := NULL;
     FOREACH query IN ARRAY trial.queries LOOP
       BEGIN
-        PERFORM set_config('search_path', reading_path, true);
-        EXECUTE query INTO failed;
-        RAISE SQLSTATE 'TFEND';
+        failures := failures || (
+          SELECT failed FROM _timeflake.probe(trial.relation, query, reading_path) AS counted (failed bigint));
       EXCEPTION
-        WHEN SQLSTATE 'TFEND' THEN
-          failures := failures || failed;
         WHEN integrity_constraint_violation OR data_exception OR plpgsql_error THEN
           failures := failures || 1000::bigint;
           error := coalesce(error, SQLERRM);

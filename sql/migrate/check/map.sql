@@ -32,6 +32,22 @@ BEGIN
   END IF;
 END $$;
 
+CREATE FUNCTION _timeflake.closed_map_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT 'insufficient_privilege',
+         'maps',
+         format('maps that you may not read, and whose ids could change again: %s', count(*)),
+         'Run this as their owner, get SELECT on them, or list them as skip. timeflake_survey() names them.'
+  FROM _timeflake.trusted_maps(job) AS map
+  WHERE NOT job.undo
+    AND map IS DISTINCT FROM job.existing_map
+    AND map <> ALL (job.other_maps)
+    AND map NOT IN (SELECT s.relation FROM unnest(job.skipped || job.undecided) AS s)
+  HAVING count(*) > 0;
+END $$;
+
 CREATE FUNCTION _timeflake.borrowing_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -57,18 +73,6 @@ BEGIN
          format('The rekey will run: %s;', array_to_string(guards, '; '))
   FROM _timeflake.map_guards(job) AS guards
   WHERE job.existing_map IS NOT NULL AND NOT job.undo AND guards IS NOT NULL;
-
-  RETURN QUERY
-  SELECT NULL::text,
-         'maps',
-         format('Maps that you may not read: %s', count(*)),
-         'An id that one of them gave out could change again. '
-         'Run this as their owner, or get SELECT on them.'
-  FROM _timeflake.trusted_maps(job) AS map
-  WHERE map IS DISTINCT FROM job.existing_map
-    AND map <> ALL (job.other_maps)
-    AND map NOT IN (SELECT s.relation FROM unnest(job.skipped) AS s)
-  HAVING count(*) > 0;
 
   RETURN QUERY
   SELECT NULL::text,

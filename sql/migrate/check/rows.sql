@@ -29,26 +29,6 @@ BEGIN
   ORDER BY k.ordinality;
 END $$;
 
-CREATE FUNCTION _timeflake.repeat_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-  job.keys := ARRAY(SELECT k FROM unnest(job.keys) AS k
-                    WHERE NOT job.undo AND NOT _timeflake.is_unique(k));
-  RETURN QUERY
-  SELECT DISTINCT ON (k.ordinality)
-         'unique_violation',
-         _timeflake.label(k.relation, k.column_name),
-         format('%s.%I is not unique alone: %s occurs more than once',
-                k.relation, k.column_name, repeated.id),
-         'One old id can have only one new id. Give those rows different ids first, '
-         'or make the column a holder if its ids come from elsewhere.'
-  FROM (SELECT r.key_number, r.id
-        FROM _timeflake.old_rows(job) AS r
-        GROUP BY 1, 2
-        HAVING count(*) > 1) AS repeated
-  JOIN unnest(job.keys) WITH ORDINALITY AS k ON k.ordinality = repeated.key_number;
-END $$;
-
 -- Rows get past a foreign key while its triggers are off. Then it cannot be added again.
 -- And any foreign key, even one that is NOT VALID, checks a row that changes partition.
 CREATE FUNCTION _timeflake.orphan_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
@@ -60,13 +40,11 @@ DECLARE
   orphans bigint;
 BEGIN
   FOR key IN
-    SELECT c.conname, r.relation, source.oid::regclass AS source, source.relkind AS source_kind,
-           target.oid::regclass AS target, target.relkind AS target_kind, pairs.*
+    SELECT c.conname, r.relation, source.oid::regclass AS source, c.confrelid::regclass AS target, pairs.*
     FROM pg_constraint c
     JOIN _timeflake.ranges(job) AS r ON r.relation = c.conrelid
     -- Any row that may move into the partition must pass.
     JOIN pg_class source ON source.oid = coalesce(r.moves_within, r.relation)
-    JOIN pg_class target ON target.oid = c.confrelid
     CROSS JOIN LATERAL (
       SELECT string_agg(format('t.%I IS NOT NULL', referencing.attname), ' AND ') AS is_set,
              string_agg(format('k.%I OPERATOR(%s.%s) t.%I', referenced.attname,
@@ -82,20 +60,15 @@ BEGIN
       AND to_jsonb(c) ->> 'conenforced' IS DISTINCT FROM 'false'
       AND CASE WHEN c.oid = ANY (foreign_keys) THEN c.convalidated
                ELSE r.moves_within IS NOT NULL END
-      AND _timeflake.obstacle(source.oid, job.owners) IS NULL
-      AND _timeflake.obstacle(target.oid, job.owners) IS NULL
+      AND _timeflake.obstacle(source.oid, job.access) IS NULL
+      AND _timeflake.obstacle(c.confrelid, job.access) IS NULL
   LOOP
     query := format(
-      'SELECT pg_catalog.count(*) FROM %s%s t WHERE %s AND NOT EXISTS (SELECT 1 FROM %s%s k WHERE %s)',
-      CASE key.source_kind WHEN 'r' THEN 'ONLY ' END, key.source, key.is_set,
-      CASE key.target_kind WHEN 'r' THEN 'ONLY ' END, key.target, key.is_equal);
+      'SELECT pg_catalog.count(*) FROM %s t WHERE %s AND NOT EXISTS (SELECT 1 FROM %s k WHERE %s)',
+      _timeflake.alone(key.source), key.is_set, _timeflake.alone(key.target), key.is_equal);
     BEGIN
-      PERFORM set_config('search_path', job.search_path, true);
-      EXECUTE query INTO orphans;
-      RAISE SQLSTATE 'TFEND';
+      orphans := (SELECT amount FROM _timeflake.probe(key.source, query, job.search_path) AS counted (amount bigint));
     EXCEPTION
-      WHEN SQLSTATE 'TFEND' THEN
-        NULL;
       -- A foreign key may span columns of different collations. This query may not.
       WHEN indeterminate_collation THEN
         orphans := NULL;

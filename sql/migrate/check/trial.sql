@@ -50,8 +50,7 @@ BEGIN
     FROM unnest(places) WITH ORDINALITY AS p
     WHERE p.type_class = 'string'
        OR p.ordinality IN (SELECT DISTINCT h.place_number
-                           FROM _timeflake.held_ids(job, places,
-                             _timeflake.all_versions()) AS h
+                           FROM _timeflake.held_ids(places, _timeflake.all_versions(), job.search_path) AS h
                            JOIN _timeflake.all_pairs(job) AS pair ON pair.new_id = h.id)));
 END $$;
 

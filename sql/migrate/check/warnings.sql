@@ -1,28 +1,15 @@
 -- What a rekey means for the application, which it cannot see.
 
--- A run does not say this: it would take another pass over the keys, under the locks.
 CREATE FUNCTION _timeflake.application_warnings(job _timeflake.job) RETURNS SETOF _timeflake.finding
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-  without_default CONSTANT _timeflake.column[] := ARRAY(
-    SELECT k FROM unnest(_timeflake.key_columns(job)) AS k
-    WHERE NOT job.undo AND _timeflake.default(k.relation, k.column_name) IS NULL);
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT NULL::text,
          _timeflake.label(k.relation, k.column_name),
          format('Key %s.%I has no default, so the application makes its ids', k.relation, k.column_name),
          _timeflake.application_note()
-  FROM unnest(without_default) AS k
-  WHERE (k.relation, k.column_name) NOT IN (SELECT * FROM _timeflake.takers(job, without_default));
-
-  RETURN QUERY
-  SELECT NULL::text,
-         _timeflake.label(k.relation, k.column_name),
-         format('Key %s.%I has name-based (version 3 or 5) UUIDs', k.relation, k.column_name),
-         'Code that computes them from a name will no longer find their rows.'
   FROM unnest(job.keys) AS k
-  WHERE NOT job.undo AND _timeflake.is_name_based(job, k, NULL::integer);
+  WHERE NOT job.undo AND _timeflake.default(k.relation, k.column_name) IS NULL;
 END $$;
 
 CREATE FUNCTION _timeflake.key_warnings(job _timeflake.job) RETURNS SETOF _timeflake.finding
@@ -39,14 +26,6 @@ BEGIN
          'If such a column says when a row was made, name it as time_column.'
   FROM unnest(rekeyed) AS k, _timeflake.unused_times(k.relation) AS unused
   WHERE k.time_column IS NULL AND job.fallback_time IS NOT NULL AND unused IS NOT NULL;
-
-  RETURN QUERY
-  SELECT NULL::text,
-         _timeflake.label(k.relation, k.column_name),
-         format('The name of key %s.%I says that it is a secret', k.relation, k.column_name),
-         'A new id has fewer random bits, and those of old rows can be worked out from the old ids.'
-  FROM unnest(rekeyed) AS k
-  WHERE _timeflake.is_secret(k.column_name);
 
   RETURN QUERY
   SELECT NULL::text,

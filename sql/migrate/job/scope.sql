@@ -51,7 +51,7 @@ BEGIN
     SELECT c.oid FROM pg_class c
     WHERE c.relkind = 'm' AND c.relispopulated
       AND c.oid IN (SELECT h.relation FROM unnest(job.holders) AS h)));
-  job.owners := _timeflake.own_roles() || _timeflake.owners(job.tables || job.views);
+  job.access := (_timeflake.own_roles() || _timeflake.owners(job.tables || job.views), '{}'::oid[])::_timeflake.access;
   job.existing_map := (
     SELECT c.oid::regclass
     FROM pg_class c

@@ -14,20 +14,21 @@ BEGIN
 END $$;
 
 -- The column that a row names. Only a key has a time column. Without a column, a key is the
--- primary key, and a row to skip covers its table.
+-- primary key, and any other row covers its table.
 CREATE FUNCTION _timeflake.entry_column(kind text, entry _timeflake.entry, search_path text)
   RETURNS _timeflake.key
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   relation CONSTANT regclass := _timeflake.find_table(entry.relation, search_path);
   relation_kind CONSTANT "char" := (SELECT c.relkind FROM pg_class c WHERE c.oid = relation);
+  is_whole_table CONSTANT boolean := nullif(btrim(entry.column_name), '') IS NULL;
 BEGIN
   IF (kind IN ('key', 'holder', 'undecided', 'skip')) IS NOT TRUE THEN
     RAISE invalid_parameter_value USING
       MESSAGE = 'the kind is unknown', HINT = 'Use key, holder or skip.';
-  ELSIF kind = 'skip' AND (relation_kind IS NULL OR nullif(btrim(entry.column_name), '') IS NULL) THEN
+  ELSIF kind IN ('skip', 'undecided') AND (relation_kind IS NULL OR is_whole_table) THEN
     RETURN (relation, NULL::name, NULL::name);
-  ELSIF kind = 'skip' OR kind = 'holder' AND relation = 'pg_largeobject'::regclass THEN
+  ELSIF kind IN ('skip', 'undecided') OR kind = 'holder' AND relation = 'pg_largeobject'::regclass THEN
     RETURN (relation, _timeflake.find_column(relation, entry.column_name), NULL::name);
   ELSIF kind = 'key' OR relation_kind IS DISTINCT FROM 'm' THEN
     PERFORM _timeflake.check_table(relation);
@@ -41,7 +42,33 @@ BEGIN
             _timeflake.key_column(relation, entry.column_name::name),
             _timeflake.column_for('time'::text, relation, nullif(btrim(entry.time_column), '')));
   END IF;
-  RETURN (relation, _timeflake.column_for('holder'::text, relation, entry.column_name), NULL::name);
+  RETURN (relation,
+          CASE WHEN NOT is_whole_table THEN _timeflake.column_for('holder'::text, relation, entry.column_name) END,
+          NULL::name);
+END $$;
+
+-- A holder without a column stands for all of its table's that can change on their own.
+CREATE FUNCTION _timeflake.each_column(holders _timeflake.column[]) RETURNS _timeflake.column[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN ARRAY(
+    SELECT h FROM unnest(holders) AS h WHERE h.column_name IS NOT NULL
+    UNION ALL
+    SELECT (c.relation, c.column_name)::_timeflake.column
+    FROM _timeflake.columns(ARRAY(SELECT h.relation::oid FROM unnest(holders) AS h WHERE h.column_name IS NULL)) AS c
+    WHERE _timeflake.is_changeable(c.type_class) AND c.generated = ''
+      AND (c.relation, c.column_name) NOT IN (SELECT r.from_table, r.from_column FROM _timeflake.references() AS r));
+END $$;
+
+CREATE FUNCTION _timeflake.undecided_blockers(undecided _timeflake.column[]) RETURNS SETOF _timeflake.finding
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT 'object_not_in_prerequisite_state',
+         _timeflake.label(u.relation, u.column_name),
+         format('%s is undecided', _timeflake.label(u.relation, u.column_name)),
+         'Read its note on the sheet, and make its kind key, holder or skip.'
+  FROM unnest(undecided) AS u;
 END $$;
 
 -- Each row with its column, or else its fault. A row to skip may name a table that is gone.
@@ -58,9 +85,6 @@ BEGIN
     named := NULL;
     fault := NULL;
     BEGIN
-      IF entry.column_name IS NULL AND kind IN ('holder', 'undecided') THEN
-        RAISE null_value_not_allowed USING MESSAGE = 'column_name must not be null';
-      END IF;
       named := _timeflake.entry_column(kind, entry, job.search_path);
     EXCEPTION WHEN syntax_error_or_access_rule_violation OR data_exception OR invalid_schema_name
                 OR feature_not_supported THEN
@@ -113,20 +137,24 @@ BEGIN
            )::_timeflake.finding
     FROM sound listed
     JOIN sound whole ON (whole.target).relation = (listed.target).relation
-    WHERE (whole.target).column_name IS NULL AND listed.kind <> 'skip'
+    WHERE (whole.target).column_name IS NULL AND whole.kind = 'skip' AND listed.kind <> 'skip'
     UNION ALL
     SELECT ('invalid_parameter_value',
             job.sheet::text,
             format('the sheet %s has no row of kind key', job.sheet),
             'List the columns whose rows get new ids.')::_timeflake.finding
-    WHERE NOT EXISTS (SELECT FROM resolved WHERE kind = 'key')
+    WHERE NOT EXISTS (SELECT FROM resolved WHERE kind IN ('key', 'undecided'))
   )
   SELECT ARRAY(SELECT named FROM sound WHERE kind = 'key'),
-         ARRAY(SELECT target FROM sound WHERE kind = 'holder'),
+         _timeflake.each_column(ARRAY(SELECT target FROM sound WHERE kind = 'holder')),
          ARRAY(SELECT target FROM sound WHERE kind = 'skip' AND (target).relation IS NOT NULL),
          ARRAY(SELECT target FROM sound WHERE kind = 'undecided'),
          ARRAY(SELECT fault FROM faults)
   INTO job.keys, job.holders, job.skipped, job.undecided, job.faults;
+  -- Without a key, nothing else can be checked.
+  IF cardinality(job.keys) = 0 THEN
+    job.faults := job.faults || ARRAY(SELECT _timeflake.undecided_blockers(job.undecided));
+  END IF;
   RETURN job;
 END $$;
 

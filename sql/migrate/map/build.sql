@@ -16,6 +16,7 @@ BEGIN
   job.holders := NULL;
   job.skipped := NULL;
   job.changing := NULL;
+  job.key_counts := NULL;
   job.sightings := NULL;
   IF cardinality(job.other_maps) = 0 THEN
     job.tables := NULL;

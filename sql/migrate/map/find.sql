@@ -59,23 +59,18 @@ CREATE FUNCTION _timeflake.stored_pairs(job _timeflake.job)
   RETURNS TABLE (old_id uuid, new_id uuid, is_own boolean, is_borrowed boolean)
   LANGUAGE plpgsql VOLATILE ROWS 10000 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  map regclass;
-  query text;
+  template CONSTANT text := CASE
+    WHEN job.undo THEN 'SELECT new_id, old_id, %s FROM %s'
+    ELSE 'SELECT old_id, new_id, %s FROM %s WHERE NOT _timeflake.is_sentinel(old_id)' END;
 BEGIN
-  FOREACH map IN ARRAY job.existing_map || CASE WHEN NOT job.undo THEN job.other_maps END LOOP
-    CONTINUE WHEN _timeflake.is_readable(map::oid) IS NOT TRUE;
-    query := format(
-      CASE WHEN job.undo THEN 'SELECT new_id, old_id, $1, %s FROM %s'
-           ELSE 'SELECT old_id, new_id, $1, %s FROM %s WHERE NOT _timeflake.is_sentinel(old_id)' END,
-      CASE WHEN _timeflake.has_borrowed(map) THEN 'borrowed_for IS NOT NULL' ELSE 'false' END,
-      map);
-    BEGIN
-      RETURN QUERY EXECUTE query USING map IS NOT DISTINCT FROM job.existing_map;
-      RAISE SQLSTATE 'TFEND';
-    EXCEPTION WHEN SQLSTATE 'TFEND' THEN
-      NULL;
-    END;
-  END LOOP;
+  RETURN QUERY
+  SELECT pair.old_id, pair.new_id, map IS NOT DISTINCT FROM job.existing_map, pair.is_borrowed
+  FROM (SELECT map FROM unnest(job.existing_map || CASE WHEN NOT job.undo THEN job.other_maps END) AS map
+        WHERE _timeflake.is_readable(map::oid) OFFSET 0) AS readable,
+       _timeflake.probe(
+         map,
+         format(template, CASE WHEN _timeflake.has_borrowed(map) THEN 'borrowed_for IS NOT NULL' ELSE 'false' END, map),
+         job.search_path) AS pair (old_id uuid, new_id uuid, is_borrowed boolean);
 END $$;
 
 -- Whether the existing map was made for the job's one key alone. 0.1.0 quoted every name in

@@ -38,7 +38,7 @@ BEGIN
   RETURN ARRAY(
     SELECT p FROM _timeflake.places(job.tables) AS p
     WHERE (p.stored_in, p.column_name) IN (SELECT * FROM unnest(job.written))
-      AND _timeflake.obstacle(p.stored_in::oid, job.owners) IS NULL);
+      AND _timeflake.obstacle(p.stored_in::oid, job.access) IS NULL);
 END $$;
 
 -- The pairs to take over from other maps, so that an old id has one new id: those whose old id is
@@ -65,7 +65,7 @@ BEGIN
                       WHERE own.is_own AND own.old_id = o.old_id AND NOT own.is_borrowed)
   ), taken AS MATERIALIZED (
     SELECT DISTINCT o.old_id, o.new_id, h.place_number
-    FROM _timeflake.held_ids(job, places, job.versions) AS h
+    FROM _timeflake.held_ids(places, job.versions, job.search_path) AS h
     JOIN offered o ON o.old_id = h.id
   ), borrowers AS MATERIALIZED (
     SELECT DISTINCT p.ordinality AS place_number,

@@ -14,7 +14,7 @@ BEGIN
   IF EXISTS (SELECT FROM _timeflake.map_blockers(job)) THEN
     job.existing_map := NULL;
   END IF;
-  job := _timeflake.look(job);
+  job := _timeflake.look(job, false);
   blockers := blockers || ARRAY(SELECT _timeflake.row_blockers(job));
   -- The new rows can only be worked out for a job that is sound so far.
   IF cardinality(blockers) = 0 THEN

@@ -21,9 +21,8 @@ BEGIN
 
   -- 3. Read every row, and refuse what that shows.
   RAISE NOTICE 'scan: looking for old ids in every table';
-  job.is_running := true;
   PERFORM _timeflake.lift_row_security(job);
-  job := _timeflake.look(job);
+  job := _timeflake.look(job, true);
   PERFORM _timeflake.refuse(ARRAY(SELECT _timeflake.row_blockers(job)));
   PERFORM _timeflake.refuse(ARRAY(SELECT _timeflake.trial_blockers(job, true)));
   PERFORM _timeflake.warn(ARRAY(SELECT _timeflake.warnings(job)));

@@ -23,21 +23,22 @@ END $$;
 CREATE FUNCTION _timeflake.is_blind(job _timeflake.job) RETURNS boolean
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN EXISTS (SELECT FROM unnest(job.sightings) AS s WHERE s.obstacle = _timeflake.busy());
+  RETURN cardinality((job.access).busy) > 0;
 END $$;
 
-CREATE FUNCTION _timeflake.look(job _timeflake.job) RETURNS _timeflake.job
+CREATE FUNCTION _timeflake.look(job _timeflake.job, is_running boolean) RETURNS _timeflake.job
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   -- The job may also name a temporary table, or an extension's.
   tables CONSTANT oid[] := ARRAY(
-    SELECT _timeflake.user_tables()
+    SELECT _timeflake.user_tables((job.access).owners)
     UNION
     SELECT coalesce(pg_partition_root(listed.relation), listed.relation)::oid
     FROM unnest(job.changing || job.holders) AS listed
     WHERE listed.relation <> 'pg_largeobject'::regclass);
+  places _timeflake.place[];
 BEGIN
-  job.sightings := _timeflake.sightings(job, ARRAY(
+  places := ARRAY(
     WITH passed_over AS MATERIALIZED (
       (SELECT * FROM _timeflake.excused(job)
        UNION
@@ -49,8 +50,13 @@ BEGIN
     FROM (SELECT * FROM _timeflake.places(tables)
           UNION ALL
           SELECT * FROM _timeflake.large_object_place()) AS p
-    WHERE NOT EXISTS (SELECT FROM passed_over o
-                      WHERE (o.relation, o.column_name) = (p.stored_in, p.column_name))));
+    WHERE p.relation IS DISTINCT FROM job.sheet
+      AND NOT EXISTS (SELECT FROM passed_over o
+                      WHERE (o.relation, o.column_name) = (p.stored_in, p.column_name)));
+  job.access.busy := _timeflake.busy_tables(job.tables || ARRAY(SELECT p.stored_in::oid FROM unnest(places) AS p));
+  job.key_counts := _timeflake.count_keys(job);
+  job.sightings := CASE WHEN is_running THEN _timeflake.scan_by_samples(job, places)
+                        ELSE _timeflake.scan(job, places, false) END;
 
   job.written := _timeflake.followers(ARRAY(
     SELECT (s.stored_in, s.column_name)::_timeflake.column

@@ -1,4 +1,4 @@
--- Lists the columns that a migration of the whole database would touch.
+-- Makes a sheet. It proposes what it can prove, asks about the rest, and never writes skip.
 
 -- A job that only looks, at the caller's own tables.
 CREATE FUNCTION _timeflake.survey_job(search_path text) RETURNS _timeflake.job
@@ -7,8 +7,7 @@ DECLARE
   job _timeflake.job := _timeflake.new_job(
     NULL::timestamptz, NULL::text, NULL::text, interval '0', search_path);
 BEGIN
-  job.owners := _timeflake.own_roles();
-  job.is_looking := true;
+  job.access := (_timeflake.own_roles(), '{}'::oid[])::_timeflake.access;
   RETURN job;
 END $$;
 
@@ -19,29 +18,9 @@ DECLARE
     SELECT _timeflake.find_schema(wanted) FROM unnest(schemas) AS wanted);
 BEGIN
   RETURN ARRAY(SELECT c.oid
-               FROM _timeflake.user_tables() AS table_id
+               FROM _timeflake.user_tables(_timeflake.own_roles()) AS table_id
                JOIN pg_class c ON c.oid = table_id
                WHERE schemas IS NULL OR c.relnamespace = ANY (schema_ids));
-END $$;
-
--- The tables that could not be read. A partitioned one stands for its partitions if none could.
-CREATE FUNCTION _timeflake.unread(sightings _timeflake.sighting[])
-  RETURNS TABLE (relation regclass, obstacle text)
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-  RETURN QUERY
-  WITH tables AS (
-    SELECT s.stored_in, pg_partition_root(s.stored_in) AS root, min(s.obstacle) AS reason
-    FROM unnest(sightings) AS s
-    JOIN pg_class c ON c.oid = s.stored_in AND c.relkind <> 'p'
-    GROUP BY s.stored_in
-  ), named AS (
-    SELECT CASE WHEN root IS NOT NULL AND bool_and(reason IS NOT NULL) OVER (PARTITION BY root)
-                THEN root ELSE stored_in END AS subject,
-           reason
-    FROM tables
-  )
-  SELECT subject, min(reason) FROM named WHERE reason IS NOT NULL GROUP BY subject ORDER BY 1;
 END $$;
 
 -- The columns that belong on a sheet: those with ids of a key or a map, and those of type uuid,
@@ -49,10 +28,7 @@ END $$;
 CREATE FUNCTION _timeflake.listed(sightings _timeflake.sighting[]) RETURNS SETOF _timeflake.column
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  with_old_ids CONSTANT _timeflake.column[] := ARRAY(
-    SELECT DISTINCT (s.relation, s.column_name)::_timeflake.column
-    FROM unnest(sightings) AS s
-    WHERE s.old_values > 0);
+  with_old_ids CONSTANT _timeflake.column[] := _timeflake.with_old_ids(sightings);
 BEGIN
   RETURN QUERY
   WITH following AS MATERIALIZED (
@@ -78,104 +54,158 @@ BEGIN
    TABLE following);
 END $$;
 
--- What to do with a column that is no key, and why.
-CREATE FUNCTION _timeflake.proposal(relation regclass, column_name name, has_old_ids boolean,
-                                    names_files boolean, OUT kind text, OUT note text)
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-  base_type CONSTANT regtype := _timeflake.column_type(relation, column_name);
-  type_class CONSTANT text := _timeflake.type_class(base_type);
-  sounds_like_files CONSTANT boolean := type_class = 'string'
-    AND lower(replace(column_name::text, '_', '')) ~ '(file|storage|object|blob|s3)(name|path|key)';
+-- Narrows a job's keys to the columns of whole ids, and counts them.
+CREATE FUNCTION _timeflake.with_whole_ids(job _timeflake.job) RETURNS _timeflake.job
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  kind := 'holder';
-  IF (SELECT c.relkind FROM pg_class c WHERE c.oid = relation) = 'm' THEN
-    note := 'A materialized view. The run refreshes it.';
-  ELSIF NOT _timeflake.is_changeable(type_class) THEN
-    note := format('A rekey cannot change ids in %s. Make it skip, and update it from the map.',
-                   CASE relation WHEN 'pg_largeobject'::regclass THEN 'large objects'
-                                 ELSE base_type::text END);
-  ELSIF names_files OR has_old_ids AND sounds_like_files THEN
-    kind := 'undecided';
-    note := 'Its ids name stored files. Make it skip, or make it a holder and rename the files.';
-  END IF;
+  job.keys := ARRAY(
+    SELECT k
+    FROM unnest(job.keys) AS k
+    JOIN pg_attribute a ON (a.attrelid, a.attname) = (k.relation, k.column_name)
+    WHERE a.attgenerated = '' AND _timeflake.can_be_key(_timeflake.base_type(a.atttypid)));
+  job.key_counts := _timeflake.count_keys(job);
+  job.keys := ARRAY(
+    SELECT k
+    FROM unnest(job.keys) AS k
+    LEFT JOIN unnest(job.key_counts) AS n ON (n.relation, n.column_name) = (k.relation, k.column_name)
+    WHERE n.is_usable IS NOT FALSE
+      AND (n.ids > 0
+           OR NOT _timeflake.is_text_column(k.relation, k.column_name)
+           OR _timeflake.makes_ids(_timeflake.default_kind(k.relation, k.column_name))));
+  RETURN job;
 END $$;
 
-CREATE FUNCTION _timeflake.survey(schemas name[], search_path text)
-  RETURNS TABLE (kind text, relation regclass, column_name name, time_column name,
-                 estimated_rows bigint, old_share real, note text)
+-- Every question about a column. The job's keys are the sources of their ids.
+CREATE FUNCTION _timeflake.questions(job _timeflake.job, keylike _timeflake.keylike[], listed _timeflake.column[])
+  RETURNS SETOF _timeflake.question
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY SELECT * FROM _timeflake.origin_questions(job, keylike);
+  RETURN QUERY SELECT * FROM _timeflake.meaning_questions(job);
+  RETURN QUERY SELECT * FROM _timeflake.time_questions(job);
+  RETURN QUERY SELECT * FROM _timeflake.holder_questions(job, listed);
+  RETURN QUERY
+  SELECT * FROM _timeflake.computed_questions(job, ARRAY(
+    SELECT c FROM unnest(listed) AS c
+    JOIN pg_class own ON own.oid = c.relation AND own.relkind <> 'm'
+    WHERE (c.relation, c.column_name) IN (SELECT * FROM unnest(_timeflake.with_old_ids(job.sightings)))))
+  ORDER BY evidence;
+  RETURN QUERY
+  SELECT t.relation, t.column_name, format('Not all of its rows could be read: %s.', t.obstacle)
+  FROM _timeflake.totals(job.sightings) AS t
+  JOIN unnest(job.keys) AS k USING (relation, column_name)
+  WHERE t.obstacle IS NOT NULL;
+END $$;
+
+-- The rows for the columns. One that has no question is a key or a holder.
+CREATE FUNCTION _timeflake.column_rows(job _timeflake.job, keylike _timeflake.keylike[], rivals _timeflake.question[])
+  RETURNS SETOF _timeflake.sheet_row
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  listed CONSTANT _timeflake.column[] := ARRAY(SELECT _timeflake.listed(job.sightings));
+  questions CONSTANT _timeflake.question[] :=
+    ARRAY(SELECT r FROM unnest(rivals) AS r
+          WHERE (r.relation, r.column_name) IN (SELECT * FROM unnest(_timeflake.with_old_ids(job.sightings))))
+    || ARRAY(SELECT _timeflake.questions(job, keylike, listed));
+BEGIN
+  RETURN QUERY
+  WITH asked AS (
+    SELECT q.relation, q.column_name, string_agg(q.evidence, ' ' ORDER BY q.ordinality) AS evidence
+    FROM unnest(questions) WITH ORDINALITY AS q
+    GROUP BY q.relation, q.column_name
+  ), judged AS MATERIALIZED (
+    SELECT t.*, asked.evidence, c.time_column, n.differing_ids,
+           k.relation IS NOT NULL AS is_source,
+           CASE WHEN asked.evidence IS NOT NULL THEN 'undecided'
+                WHEN k.relation IS NOT NULL AND c.is_primary
+                     AND (c.makes_ids OR _timeflake.default_tree(relation, column_name) IS NULL) THEN 'key'
+                WHEN (relation, column_name) IN (SELECT * FROM unnest(listed)) THEN 'holder' END AS kind,
+           CASE WHEN asked.evidence IS NOT NULL AND c.relation IS NOT NULL THEN t.strangers ELSE 0 END AS in_question
+    FROM _timeflake.totals(job.sightings) AS t
+    LEFT JOIN asked USING (relation, column_name)
+    LEFT JOIN unnest(keylike) AS c USING (relation, column_name)
+    LEFT JOIN unnest(job.keys) AS k USING (relation, column_name)
+    LEFT JOIN unnest(job.key_counts) AS n USING (relation, column_name)
+  )
+  SELECT j.kind, j.relation, j.column_name,
+         CASE WHEN j.kind <> 'holder' THEN j.time_column END,
+         j.all_rows,
+         -- Rows may come between the two passes.
+         coalesce((j.old_values + j.in_question)::float8
+                  / nullif(greatest(j.all_values, j.old_values + j.in_question), 0), 0)::real,
+         CASE j.kind
+           WHEN 'key' THEN _timeflake.key_note((j.relation, j.column_name, j.time_column)::_timeflake.key,
+                                               j.differing_ids)
+           WHEN 'undecided' THEN _timeflake.with_ids_cut(j.evidence) || ' ' || _timeflake.answers(
+             j.relation, j.column_name, j.is_source, j.old_values > 0, j.in_question > 0, j.has_encoded_ids)
+         END COLLATE "default"
+  FROM judged j
+  WHERE j.kind IS NOT NULL;
+END $$;
+
+CREATE FUNCTION _timeflake.sheet_rows(tables oid[], search_path text) RETURNS SETOF _timeflake.sheet_row
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  job _timeflake.job := _timeflake.survey_job(search_path);
+  keylike _timeflake.keylike[];
+  rivals _timeflake.question[];
+  unread_maps regclass[];
+BEGIN
+  job.access.busy := _timeflake.busy_tables(ARRAY(
+    SELECT unnest(_timeflake.family(table_id)) FROM unnest(tables) AS table_id));
+  keylike := ARRAY(SELECT _timeflake.keylike_columns(tables, job.access, search_path));
+  job.keys := ARRAY(SELECT (c.relation, c.column_name, c.time_column)::_timeflake.key FROM unnest(keylike) AS c);
+
+  -- A map outlasts its key, which may be text that has since filled with other values.
+  SELECT coalesce(array_agg(map) FILTER (WHERE is_open), '{}'), array_agg(map) FILTER (WHERE NOT is_open)
+  INTO job.other_maps, unread_maps
+  FROM _timeflake.trusted_maps(job) AS map,
+       LATERAL (SELECT _timeflake.is_readable(map::oid) AND _timeflake.is_free(map)) AS state (is_open);
+
+  job := _timeflake.with_whole_ids(job);
+  SELECT coalesce(array_agg(s.key), '{}'),
+         array_agg(((s.key).relation, (s.key).column_name,
+                    format('It shares ids with %s, and neither is plainly their source.', s.rival)
+                   )::_timeflake.question) FILTER (WHERE s.rival IS NOT NULL)
+  INTO job.keys, rivals
+  FROM _timeflake.sources(job, keylike) AS s;
+  job.sightings := _timeflake.scan(
+    job, ARRAY(SELECT _timeflake.places(tables) UNION ALL SELECT _timeflake.large_object_place()), false);
+
+  RETURN QUERY
+  WITH unread AS MATERIALIZED (
+    SELECT * FROM _timeflake.unread(job.sightings)
+  )
+  SELECT * FROM _timeflake.column_rows(job, keylike, rivals) AS r
+  WHERE r.relation NOT IN (SELECT u.relation FROM unread u)
+  UNION ALL
+  SELECT 'undecided', u.relation, NULL, _timeflake.guess_time_column(u.relation, job.access, search_path),
+         _timeflake.estimated_rows(u.relation::oid), 1, _timeflake.unread_note(u.relation, u.obstacle)
+  FROM unread u
+  UNION ALL
+  SELECT 'undecided', map, NULL, NULL, _timeflake.estimated_rows(map::oid), 1,
+         'It could not be read: it is a map that is closed to you, or locked. Make it skip to do without it, '
+         'although an id that it gave out could then change again.'
+  FROM unnest(unread_maps) AS map;
+END $$;
+
+-- A table may be locked or altered after we have found it free. The next attempt then sees that.
+CREATE FUNCTION _timeflake.survey(schemas name[], search_path text) RETURNS SETOF _timeflake.sheet_row
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
   SET lock_timeout = '100ms' SET jit = off AS $$
 DECLARE
-  tables CONSTANT oid[] := _timeflake.surveyed_tables(schemas);
-  job _timeflake.job := _timeflake.survey_job(search_path);
-  proposals _timeflake.proposed_key[];
-  unread_maps regclass[];
+  attempts CONSTANT integer := 3;
 BEGIN
-  proposals := ARRAY(SELECT _timeflake.find_keys(job, tables));
-  -- A map outlasts its key, which may be text that has since filled with other values.
-  job.keys := ARRAY(SELECT (c.relation, c.column_name, NULL)::_timeflake.key
-                    FROM _timeflake.primary_key_columns(tables) AS c
-                    WHERE _timeflake.can_be_key(c.base_type));
-  SELECT coalesce(array_agg(map) FILTER (WHERE is_readable), '{}'),
-         array_agg(map) FILTER (WHERE NOT is_readable)
-  INTO job.other_maps, unread_maps
-  FROM _timeflake.trusted_maps(job) AS map, _timeflake.can_read_now(map) AS is_readable;
-  job.keys := ARRAY(SELECT p.key FROM unnest(proposals) AS p WHERE p.reason_to_stay IS NULL);
-  job.sightings := _timeflake.scan(
-    job,
-    ARRAY(SELECT _timeflake.places(tables)
-          UNION ALL SELECT _timeflake.large_object_place()),
-    ARRAY(SELECT p.far_count FROM unnest(proposals) AS p WHERE p.reason_to_stay IS NULL));
-
-  RETURN QUERY
-  WITH columns AS MATERIALIZED (
-    SELECT s.relation, s.column_name,
-           sum(s.all_rows)::bigint AS all_rows,
-           -- Rows may come between the two passes.
-           coalesce(sum(s.old_values) / nullif(greatest(sum(s.all_values), sum(s.old_values)), 0), 0)
-             AS share,
-           bool_or(s.has_new_ids) AS has_new_ids,
-           bool_or(s.names_files) AS names_files,
-           min(s.obstacle) AS obstacle
-    FROM unnest(job.sightings) AS s
-    GROUP BY s.relation, s.column_name
-  ), keys AS MATERIALIZED (
-    SELECT (p.key).*, p.key, p.reason_to_stay, p.is_from_application, c.all_rows, c.share, c.obstacle
-    FROM unnest(proposals) AS p
-    JOIN columns c ON (c.relation, c.column_name) = ((p.key).relation, (p.key).column_name)
-  ), unread AS MATERIALIZED (
-    SELECT * FROM _timeflake.unread(job.sightings)
-    UNION ALL
-    SELECT map, 'it is a map that is closed to you, or locked' FROM unnest(unread_maps) AS map
-  ), others AS (
-    SELECT c.*
-    FROM columns c
-    WHERE (c.relation, c.column_name) NOT IN (SELECT k.relation, k.column_name FROM keys k)
-      AND c.relation NOT IN (SELECT u.relation FROM unread u
-                             UNION ALL
-                             SELECT k.relation FROM keys k WHERE k.obstacle IS NOT NULL)
-      AND (c.relation, c.column_name) IN (SELECT * FROM _timeflake.listed(job.sightings))
-  ), listed AS (
-    SELECT CASE WHEN k.reason_to_stay IS NULL THEN 'key' ELSE 'skip' END AS proposed,
-           k.relation, k.column_name, k.time_column, k.all_rows, k.share,
-           coalesce(k.reason_to_stay || ' Make it a key to rekey it all the same.',
-                    _timeflake.key_note(k.key, k.is_from_application)) AS remark
-    FROM keys k
-    WHERE k.obstacle IS NULL AND k.relation NOT IN (SELECT u.relation FROM unread u)
-    UNION ALL
-    SELECT p.kind, o.relation, o.column_name, NULL, o.all_rows, o.share, p.note
-    FROM others o,
-         _timeflake.proposal(o.relation, o.column_name, o.share > 0, o.names_files) AS p
-    UNION ALL
-    -- With its time column, so that changing the kind to key is enough.
-    SELECT DISTINCT 'skip', coalesce(u.relation, k.relation), NULL::name, k.time_column,
-           _timeflake.estimated_rows(coalesce(u.relation, k.relation)::oid), 1,
-           format('It could not be read: %s.', coalesce(u.obstacle, k.obstacle))
-    FROM unread u
-    FULL JOIN (SELECT * FROM keys WHERE obstacle IS NOT NULL) AS k ON k.relation = u.relation
-  )
-  SELECT l.proposed, l.relation, l.column_name, l.time_column, l.all_rows, l.share::real, l.remark
-  FROM listed l
-  ORDER BY l.relation::text COLLATE "C", l.proposed <> 'key', l.column_name;
+  FOR attempt IN 1 .. attempts LOOP
+    BEGIN
+      RETURN QUERY
+      SELECT * FROM _timeflake.sheet_rows(_timeflake.surveyed_tables(schemas), search_path) AS r
+      ORDER BY r.relation::text COLLATE "C", r.kind <> 'key', r.column_name;
+      RETURN;
+    EXCEPTION WHEN lock_not_available OR deadlock_detected OR undefined_table OR undefined_column THEN
+      IF attempt = attempts THEN
+        RAISE;
+      END IF;
+    END;
+  END LOOP;
 END $$;

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.support import findings, rekey
+from tests.harness.support import ANSWERED_SHEET, findings, rekey
 
 FUNCTIONS = """CREATE FUNCTION uuid_generate_v7() RETURNS uuid RETURN timeflake_uuidv7();
                CREATE FUNCTION uuid_generate_v1mc() RETURNS uuid RETURN gen_random_uuid();
@@ -14,7 +14,7 @@ DEFAULT = "SELECT (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adre
 def prepare(db, default, uuidv7):
     db.run(f"""{FUNCTIONS}; CREATE TABLE t (id uuid PRIMARY KEY DEFAULT {default or "NULL"}, created_at timestamptz);
                INSERT INTO t VALUES (gen_random_uuid(), '2024-01-01Z');
-               CREATE TABLE sheet AS SELECT * FROM timeflake_survey()""")
+               {ANSWERED_SHEET}""")
     return f"timeflake_rekey_all('sheet', uuidv7 => {uuidv7})"
 
 

@@ -125,13 +125,12 @@ def test_a_sheet_of_a_role_that_owns_no_key(owner):
     owner.ensure_role("stranger")
     as_superuser(owner, "ALTER TABLE sheet OWNER TO stranger; GRANT SELECT ON sheet TO shop_owner")
     assert_blocked(owner, "42501", "belongs to stranger", call=ALL)
-    owner.run("CREATE TABLE own_sheet AS TABLE sheet")
+    owner.run("CREATE TABLE own_sheet AS TABLE sheet; INSERT INTO own_sheet VALUES ('skip', 'sheet')")
     assert rekey(owner, "timeflake_rekey_all('own_sheet')") == {"t": 1}
 
 
-def test_warnings_of_a_secret_and_of_a_generated_column(owner):
-    owner.run(f"""CREATE TABLE t (token uuid PRIMARY KEY, at timestamptz,
-                                  slug text GENERATED ALWAYS AS (right(token::text, 6)) STORED);
+def test_a_generated_column_draws_a_warning(owner):
+    owner.run(f"""CREATE TABLE t (id uuid PRIMARY KEY, at timestamptz,
+                                  slug text GENERATED ALWAYS AS (right(id::text, 6)) STORED);
                   INSERT INTO t VALUES ('{OLD}', '2024-01-01Z')""")
-    warnings = str(findings(owner, "warning"))
-    assert "public.t.token says that it is a secret" in warnings and "Generated column public.t.slug" in warnings
+    assert "Generated column public.t.slug" in str(findings(owner, "warning"))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.support import KEYED, OLD, assert_blocked, findings, rekey
+from tests.harness.support import ALL, KEYED, OLD, assert_blocked, decided_sheet, findings, rekey
 
 STRANGER = "0b7ac10b-58cc-4372-a567-0e02b2c3d479"
 CALL = "timeflake_rekey('t', 'at', extra_columns => '{h.value}')"
@@ -54,7 +54,9 @@ def test_an_id_keeps_its_spelling_and_its_surroundings(keyed, kind, template):
 def test_an_id_of_mostly_one_digit_is_not_found_in_a_longer_number(keyed):
     digits = "a" * 31 + "1"
     keyed.run(f"INSERT INTO t VALUES ('{digits}'); CREATE TABLE h AS SELECT '{digits} aaa{digits}' AS value")
-    rekey(keyed, CALL)
+    decided_sheet(keyed)
+    keyed.run("INSERT INTO sheet VALUES ('holder', 'h', 'value')")
+    rekey(keyed, ALL)
     first, second = keyed.value("TABLE h").split()
     assert first != digits and second == f"aaa{digits}"
 

@@ -5,10 +5,10 @@ import re
 import psycopg
 import pytest
 
-from tests.harness.support import KEYED, OLD, as_superuser, findings, raises, rekey
+from tests.harness.support import KEYED, OLD, UUIDV4_OF_N, as_superuser, findings, raises, rekey
 
 LARGE = f"""CREATE TABLE t ({KEYED}, n int NOT NULL, note text DEFAULT repeat('x', 100));
-            INSERT INTO t (id, n) SELECT md5(n::text)::uuid, n FROM generate_series(1, 8000) n"""
+            INSERT INTO t (id, n) SELECT {UUIDV4_OF_N}, n FROM generate_series(1, 8000) n"""
 
 
 def indexes(db):
@@ -45,7 +45,7 @@ def test_an_index_stays_in_its_tablespace(owner):
     assert rebuilt_by_a_rekey(owner) == {"t_pkey", "away"}
 
     as_superuser(owner, f"RESET default_tablespace; ALTER TABLESPACE {space} OWNER TO postgres")
-    owner.run("DROP TABLE t_timeflake_map; UPDATE t SET id = md5(n::text)::uuid")
+    owner.run(f"DROP TABLE t_timeflake_map; UPDATE t SET id = {UUIDV4_OF_N}")
     assert rebuilt_by_a_rekey(owner) == {"t_pkey"}
 
 
@@ -134,7 +134,7 @@ def test_a_run_reports_from_within_a_table(owner):
 
 def test_a_run_reports_while_it_writes_the_map(owner):
     owner.run(f"""CREATE TABLE t ({KEYED});
-                  INSERT INTO t SELECT id FROM generate_series(1, 500000) n, CAST(md5(n::text) AS uuid) id
+                  INSERT INTO t SELECT id FROM generate_series(1, 500000) n, CAST({UUIDV4_OF_N} AS uuid) id
                   WHERE uuid_hash(id) % 100000 = 0 OR n <= 100""")
     rows = rekey(owner)["t"]
     reports = [notice for notice in owner.notices if "map: at the ids that start with" in notice]

@@ -1,4 +1,4 @@
-"""A run leaves no old id behind unasked, and warns of what it cannot read."""
+"""A run leaves no old id behind unasked, and blocks on what it cannot read."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -6,6 +6,7 @@ import pytest
 
 from tests.harness.support import (
     ALL,
+    ANSWERED_SHEET,
     DATED,
     KEYED,
     OLD,
@@ -89,18 +90,12 @@ def test_an_undo_strands_no_holder(keyed):
 )
 def test_a_holder_that_cannot_be_changed(keyed, script, column):
     keyed.run(f"{script}; {SHEET}")
-    assert survey(keyed)[column] == ("holder", 1)
+    assert survey(keyed)[column] == ("undecided", 1)
+    keyed.run("UPDATE sheet SET kind = 'holder' WHERE kind = 'undecided'")
     assert_blocked(keyed, "42804", column, "skip", call=ALL)
     keyed.run("UPDATE sheet SET kind = 'skip' WHERE kind = 'holder'")
     assert rekey(keyed, ALL) == {"t": 20}
     assert findings(keyed, "summary", ALL) == DONE
-
-
-def test_file_names_block_until_they_are_decided(keyed):
-    keyed.run(f"CREATE TABLE pictures AS SELECT id || '.png' AS stored_as FROM t; {SHEET}")
-    assert_blocked(keyed, "55000", "public.pictures.stored_as is undecided", call=ALL)
-    keyed.run("UPDATE sheet SET kind = 'holder' WHERE kind = 'undecided'")
-    assert rekey(keyed, ALL) == {"t": 20, "pictures": 20}
 
 
 def test_materialized_views_are_refreshed_in_order(keyed):
@@ -108,7 +103,7 @@ def test_materialized_views_are_refreshed_in_order(keyed):
         CREATE MATERIALIZED VIEW outer_one AS TABLE between_them WITH NO DATA;
         CREATE MATERIALIZED VIEW inner_one AS SELECT id FROM t;
         CREATE OR REPLACE VIEW between_them AS TABLE inner_one;
-        REFRESH MATERIALIZED VIEW outer_one; {SHEET}""")
+        REFRESH MATERIALIZED VIEW outer_one; {ANSWERED_SHEET}""")
     rekey(keyed, ALL)
     assert keyed.value("SELECT count(*) FROM outer_one JOIN t USING (id)") == 20
 
@@ -118,9 +113,10 @@ def test_the_summary_honours_a_skipped_key_and_misses_no_other(keyed):
                   CREATE TABLE activity AS SELECT id::text FROM t UNION SELECT id::text FROM shares; {SHEET};
                   UPDATE sheet SET kind = 'skip' WHERE relation = 'shares'::regclass""")
     assert rekey(keyed, ALL) == {"t": 20, "activity": 20}
-    assert findings(keyed, "summary", ALL) == DONE
+    summary = str(findings(keyed, "summary", ALL))
+    assert DONE[0] in summary and "public.activity.id" in summary and "shares" not in summary
     keyed.run("DELETE FROM sheet WHERE kind = 'skip'")
-    assert "1 (public.shares.id)" in findings(keyed, "summary", ALL)[0]
+    assert "public.shares.id" in str(findings(keyed, "summary", ALL))
 
 
 def test_no_code_of_another_owner_runs(keyed):
@@ -131,10 +127,7 @@ def test_no_code_of_another_owner_runs(keyed):
         "stranger",
     )
     keyed.run("RESET ROLE")
-    rekey(keyed, ALL)
-    [warning] = [notice for notice in keyed.notices if notice.startswith("WARNING")]
-    assert "theirs.notes were not looked at: it belongs to stranger" in warning
-    assert "could not be read: 1" in findings(keyed, "summary", ALL)[0]
+    assert_blocked(keyed, "42501", "theirs.notes could not be searched for ids: it belongs to stranger", call=ALL)
 
 
 def test_a_dry_run_names_no_table_that_the_caller_has_no_right_to(keyed):
@@ -151,12 +144,13 @@ def test_a_dry_run_names_no_table_that_the_caller_has_no_right_to(keyed):
         assert kind == "blocker" and detail.startswith("must be owner")
 
 
-def test_no_function_takes_sql(keyed):
+def test_no_named_argument_takes_sql(keyed):
     """Any text that reaches a function with dynamic SQL is listed here, to be judged when it is added."""
     arguments = keyed.rows("""SELECT DISTINCT name FROM pg_proc, unnest(proargnames, proargtypes::oid[]) a (name, type)
                               WHERE oid::regproc::text ~ '^_timeflake' AND prosrc ~ 'EXECUTE' AND type IN (25, 1009)
                               ORDER BY 1""")
-    assert arguments == [("action",), ("part",), ("row_name",), ("search_path",), ("type_classes",)]
+    # Only the probe has no names, which keeps API layers from offering it.
+    assert arguments == [("action",), ("row_name",), ("search_path",), (None,)]
 
 
 DEFINITIONS = {

@@ -104,7 +104,6 @@ def test_an_undo_reverts_only_what_its_own_runs_changed(twins):
 def test_a_column_left_behind_stops_only_the_key_whose_ids_it_holds(twins):
     rekey_t_alone(twins)
     twins.run(f"CREATE TABLE unrelated ({KEYED}); INSERT INTO unrelated DEFAULT VALUES")
-    assert "public.cards.id" in findings(twins, "summary", "timeflake_rekey('unrelated', 'at')")[0]
     assert rekey(twins, "timeflake_rekey('unrelated', 'at')") == {"unrelated": 1}
     assert_blocked(twins, "55000", "public.cards.id has old ids", "extra_columns")
 
@@ -128,10 +127,10 @@ def test_a_strangers_map_is_never_used(twins):
     assert twins.value("SELECT bool_and(timeflake_timestamp(id) = at) FROM t")
 
 
-def test_a_map_that_cannot_be_read_draws_a_warning(twins):
+def test_a_map_that_cannot_be_read_blocks(twins):
     as_superuser(twins, "SELECT timeflake_rekey('t', 'at', extra_columns => '{cards.id}')")
-    assert survey(twins)["t_timeflake_map"] == ("skip", 1)
-    assert "Maps that you may not read: 1" in str(findings(twins, "warning", "timeflake_rekey('cards', 'at')"))
+    assert survey(twins)["t_timeflake_map"] == ("undecided", 1)
+    assert_blocked(twins, "42501", "maps that you may not read", call="timeflake_rekey('cards', 'at')")
 
 
 def test_an_undo_warns_of_the_empty_map_and_needs_to_own_it(owner):

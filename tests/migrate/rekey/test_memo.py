@@ -2,13 +2,23 @@
 
 import pytest
 
-from tests.harness.support import ALL, DATED, KEYED, OLD, SHEET, UNDO, findings, raises, rekey
+from tests.harness.support import (
+    ALL,
+    ANSWERED_SHEET,
+    DATED,
+    KEYED,
+    OLD,
+    UNDO,
+    UUIDV4_OF_N,
+    findings,
+    raises,
+    rekey,
+)
 
 # 1 MB has room for 32,768 pairs.
 MANY = f"""
     CREATE TABLE t ({DATED});
-    INSERT INTO t SELECT overlay(overlay(md5(n::text) PLACING '4' FROM 13) PLACING '8' FROM 17)::uuid
-      FROM generate_series(1, 40000) n;
+    INSERT INTO t SELECT {UUIDV4_OF_N} FROM generate_series(1, 40000) n;
     CREATE TABLE uses (id uuid REFERENCES t, url text, entry jsonb, ids uuid[]);
     INSERT INTO uses
       SELECT id, upper('/t/' || replace(id::text, '-', '')), jsonb_build_object(id, 1), ARRAY[id, NULL]
@@ -25,7 +35,7 @@ def uses_memo(db, call):
 
 
 def test_the_memory_setting_decides_and_the_result_is_the_same(db):
-    db.run(f"{MANY}; {SHEET}")
+    db.run(f"{MANY}; {ANSWERED_SHEET}")
     before, results = contents(db), []
     for memory, fits in [("1MB", False), ("2MB", True)]:
         with db.connection.transaction(force_rollback=True):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.support import ALL, DATED, OLD, SHEET, assert_blocked, findings, rekey, survey
+from tests.harness.support import ALL, ANSWERED_SHEET, DATED, OLD, SHEET, assert_blocked, findings, rekey, survey
 
 WITH_FALLBACK = "timeflake_rekey_all('sheet', fallback_time => '2015-01-01Z')"
 # A UUIDv4 that decodes to 2020.
@@ -15,7 +15,8 @@ def years(db, table):
 
 def test_a_real_time_beats_the_fallback(owner):
     owner.run(f"""CREATE TABLE t ({DATED}); INSERT INTO t DEFAULT VALUES;
-                  CREATE TABLE settings (id uuid PRIMARY KEY); INSERT INTO settings SELECT id FROM t; {SHEET}""")
+                  CREATE TABLE settings (id uuid PRIMARY KEY); INSERT INTO settings SELECT id FROM t;
+                  {SHEET}; UPDATE sheet SET kind = 'key'""")
     assert findings(owner, "blocker", ALL) == []
     rekey(owner, WITH_FALLBACK)
     assert years(owner, "t") == years(owner, "settings") == [2024]
@@ -30,8 +31,9 @@ def test_an_id_that_fits_one_key_is_old_in_none(owner):
 
 def test_an_id_that_is_old_in_one_key_is_old_in_a_timeless_one(owner):
     owner.run(f"""CREATE TABLE t ({DATED}); INSERT INTO t VALUES ('{PAST}');
-                  CREATE TABLE settings (id uuid PRIMARY KEY); INSERT INTO settings SELECT id FROM t""")
-    assert survey(owner) == {"t.id": ("key", 1), "settings.id": ("key", 1)}
+                  CREATE TABLE settings (id uuid PRIMARY KEY); INSERT INTO settings SELECT id FROM t;
+                  {SHEET}; UPDATE sheet SET kind = 'key'""")
+    assert rekey(owner, ALL) == {"t": 1, "settings": 1}
 
 
 def test_a_key_without_old_rows_needs_no_time(owner):
@@ -96,8 +98,9 @@ def test_a_time_column_that_goes_unused_draws_a_warning(owner):
 def test_a_version_7_id_is_never_old_unless_it_lies_ahead(owner):
     owner.run(f"""CREATE TABLE t ({DATED}); INSERT INTO t VALUES ('{OLD}', '2023-01-01Z');
         INSERT INTO t VALUES (timeflake_uuidv7_at('2021-06-01Z'), '2024-01-01Z');
-        INSERT INTO t VALUES (timeflake_uuidv7_at('2100-06-01Z'), '2022-01-01Z')""")
-    assert rekey(owner, "timeflake_rekey('t', 'created_at')") == {"t": 2}
+        INSERT INTO t VALUES (timeflake_uuidv7_at('2100-06-01Z'), '2022-01-01Z'); {ANSWERED_SHEET}""")
+    assert rekey(owner, ALL) == {"t": 2}
+    assert "differ from created_at by more than 24 hours: 1." in owner.value("SELECT note FROM timeflake_survey()")
     assert years(owner, "t") == [2021, 2022, 2023]
 
 

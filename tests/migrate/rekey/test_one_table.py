@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.support import REKEY_USERS, rekey, schema_changes, snapshot
+from tests.harness.support import REKEY_USERS, decided_sheet, rekey, schema_changes, snapshot
 
 ODD = '"Odd ""Schema"""."Order %s.Notes"'
 REFERENCES = {
@@ -119,10 +119,11 @@ def test_ids_that_fit_their_time_and_an_adopted_default_are_kept(owner):
     owner.run("SET TimeZone = 'Asia/Kolkata'")
     owner.run("""INSERT INTO t VALUES (DEFAULT, now(), -1), (DEFAULT, NULL, -2),
         (timeflake('2024-01-02Z'), '2024-01-01Z', -3), (timeflake('2024-01-01Z'), '2024-01-02Z', -4),
-        (timeflake('2024-01-02 00:00:00.001Z'), '2024-01-01Z', 51), (timeflake('2019-01-01Z'), NULL, 52),
+        (timeflake_min('2024-01-02 00:00:00.001Z'), '2024-01-01Z', 51), (timeflake_min('2019-01-01Z'), NULL, -5),
         (timeflake('2999-01-01Z'), NULL, 53)""")
     kept = owner.rows("SELECT id FROM t WHERE n < 0 ORDER BY n")
-    assert rekey(owner, "timeflake_rekey('t', 'at', fallback_time => '2020-03-04Z')") == {"t": 53}
+    decided_sheet(owner)
+    assert rekey(owner, "timeflake_rekey_all('sheet', fallback_time => '2020-03-04Z')") == {"t": 52}
     assert owner.rows("SELECT id FROM t WHERE n < 0 ORDER BY n") == kept
     assert owner.value("SELECT timeflake_timestamp(id) = '2020-03-04Z' FROM t WHERE n = 53")
     assert "DEFAULT public.timeflake_uuidv7()" in owner.dump("--schema-only", "--table=t")
@@ -144,7 +145,7 @@ def test_cycles_deferred_constraints_and_per_partition_details(owner):
         ALTER TABLE parted ATTACH PARTITION p1 FOR VALUES WITH (MODULUS 2, REMAINDER 1);
         COMMENT ON CONSTRAINT own_name ON p1 IS 'mine'; COMMENT ON CONSTRAINT parted_id_fkey ON p0 IS 'copy';
         INSERT INTO parted SELECT id, 1, n FROM t;
-        CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'fired'; END $$"""
+        CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE 'fired for %', NEW; END $$"""
     )
     owner.run("""CREATE TRIGGER moved AFTER INSERT OR DELETE OR UPDATE ON parted FOR EACH ROW EXECUTE FUNCTION fail();
         CREATE TRIGGER whole BEFORE UPDATE ON parted EXECUTE FUNCTION fail();

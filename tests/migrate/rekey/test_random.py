@@ -1,17 +1,18 @@
 """Random schemas. The dry run shows a blocker, or else the rekey keeps every link and every definition.
 
-The oracle for old ids is pg_dump, and the list of ids that the schema was made with.
+The oracle for old ids is pg_dump: each UUIDv4 that is left lies in a column that was skipped, or that the summary names.
 TIMEFLAKE_SCHEMAS says how many to try.
 """
 
 import os
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 import pytest
 
-from tests.harness.support import findings
+from tests.harness.support import ANSWER, findings
 from tests.migrate.rekey.random_schema import SEALED, RandomSchema
+from tests.migrate.rekey.random_shapes import some_shapes
 
 BATCH = 20
 BATCHES = int(os.environ.get("TIMEFLAKE_SCHEMAS", 80)) // BATCH
@@ -30,6 +31,8 @@ HOSTILE = """
     CREATE FUNCTION count() RETURNS boolean RETURN trap(1, 1);
     CREATE DOMAIN uuid AS int; CREATE DOMAIN text AS int; CREATE DOMAIN timestamptz AS int;
     RESET search_path"""
+# Inside a longer run of digits, nothing tells a UUIDv4 from part of a digest.
+UUIDV4 = re.compile(r"(?<![0-9a-f])x{8}-?x{4}-?4x{3}-?[89ab]x{3}-?x{12}(?!x)".replace("x", "[0-9a-f]"))
 OPTIONS = "fallback_time => '2020-01-01Z', time_zone => 'CET', map_table => 'public.map'"
 
 
@@ -73,10 +76,41 @@ def old_ids_in(text, schema):
     ]
 
 
+def uuidv4s_by_column(db, schema):
+    """From the rows in a dump. A partition or a child counts as its parent."""
+    parents = {leaf: table.name for table in schema.tables for leaf in table.leaves}
+    found = defaultdict(set)
+    copies = re.findall(r"^COPY app\.(.+) \(([^\n]*)\) FROM stdin;\n((?:.*\n)*?)\\\.$", db.dump(), re.MULTILINE)
+    for table, columns, rows in copies:
+        for row in rows.lower().replace("_", "-").splitlines():
+            for column, value in zip(columns.split(", "), row.split("\t"), strict=True):
+                found[f"app.{parents.get(table, table)}", column].update(UUIDV4.findall(value))
+    return found
+
+
+def assert_none_is_left_unsaid(db, schema, before, summary):
+    skipped = set(db.rows("SELECT relation::text, quote_ident(column_name) FROM sheet WHERE kind = 'skip'"))
+    leaders = {
+        (f"app.{table.name}", column): (f"app.{target.name}", target.key)
+        for table in schema.tables
+        for column, _, target in table.links
+        if column != "held"
+    }
+
+    def is_said(table, column):
+        return {(table, column), (table, None)} & skipped or any(f" in {table}.{column} " in row for row in summary)
+
+    for place, ids in uuidv4s_by_column(db, schema).items():
+        # A new id can look like a UUIDv4, and a foreign key goes with the column that it references.
+        assert not ids & before[place] or is_said(*place) or is_said(*leaders.get(place, place)), place
+
+
 def call_for(db, schema):
-    """The README's steps, with the one edit that sealed types need. Or with all keys but one skipped."""
+    """The README's steps, with each question's first answer. Or with all keys but one skipped."""
     db.run("CREATE TABLE public.sheet AS SELECT * FROM public.timeflake_survey()")
-    db.run("UPDATE public.sheet SET kind = 'skip' WHERE note LIKE 'A rekey cannot change%'")
+    if any(kind == "undecided" for (kind,) in db.rows("SELECT kind FROM public.sheet")):
+        assert findings(db, "blocker", f"public.timeflake_rekey_all('public.sheet', {OPTIONS})")
+    db.run(f"SET LOCAL search_path = public; {ANSWER}")
     if schema.maybe(0.8):
         return f"public.timeflake_rekey_all('public.sheet', {OPTIONS})"
     db.run(f"""UPDATE public.sheet SET kind = 'skip'
@@ -96,7 +130,7 @@ def try_schema(db, seed):
     """How far it came."""
     schema = RandomSchema(seed, db.major)
     db.run("CREATE SCHEMA app AUTHORIZATION shop_owner")
-    as_owner(db, "app", lambda: db.run(";\n".join([FIXTURES, *schema.script])))
+    as_owner(db, "app", lambda: db.run(";\n".join([FIXTURES, *schema.script, *some_shapes(schema)])))
     db.run(";".join(["SET search_path = app", *schema.publications, "RESET search_path"]))
     path = schema.chance.choice(["app", "''", "hostile, app, pg_catalog"])
     call = as_owner(db, path, lambda: call_for(db, schema))
@@ -105,14 +139,13 @@ def try_schema(db, seed):
 
     unread = [name for (name,) in db.rows("SELECT relation FROM sheet WHERE note LIKE 'It could not be read%'")]
     before = links(db, schema, unread), definitions(db)
-    old_dump = dump(db)
+    old_dump, old_uuidv4s = dump(db), uuidv4s_by_column(db, schema)
     as_owner(db, path, lambda: db.run(f"SELECT {call}"))
     assert (links(db, schema, unread), definitions(db)) == before
 
-    left = as_owner(db, path, lambda: db.rows("SELECT FROM public.timeflake_survey() WHERE old_share > 0"))
-    if left:
-        assert db.rows("SELECT FROM sheet WHERE kind = 'skip'")
-    else:
+    assert_none_is_left_unsaid(db, schema, old_uuidv4s, as_owner(db, path, lambda: findings(db, "summary", call)))
+    left = db.rows("SELECT FROM sheet WHERE kind = 'skip'")
+    if not left:
         assert old_ids_in(dump(db), schema) == [] != old_ids_in(old_dump, schema)
 
     undo = f"public.timeflake_rekey_all('public.sheet', undo => true, {OPTIONS})"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.support import raises, snapshot
+from tests.harness.support import ALL, decided_sheet, raises, snapshot
 
 CALL = "timeflake_rekey('t', 'at')"
 BLOCKERS = {
@@ -29,12 +29,6 @@ BLOCKERS = {
            CREATE TABLE direct (n int REFERENCES p0 (n) ON DELETE CASCADE)""",
         CALL, "55000", "direct_n_fkey",
     ),
-    "repeated ids": (
-        "CREATE TABLE pairs (id uuid, at timestamptz, PRIMARY KEY (id, at)); "
-        "INSERT INTO pairs SELECT md5('')::uuid, now() - n * interval '1 day' FROM generate_series(1, 2) n",
-        "timeflake_rekey('pairs', 'at')", "23505", "public.pairs.id is not unique",
-    ),
-    "repeated in a child": ("CREATE TABLE copy () INHERITS (t); INSERT INTO copy TABLE t", CALL, "23505", "not unique"),
     "null time": ("UPDATE t SET at = NULL", CALL, "22004", "fallback_time"),
     "early time": ("UPDATE t SET at = '1969-12-31Z'", CALL, "22008", "public.t"),
     "infinite time": ("UPDATE t SET at = 'infinity'", CALL, "22008", "public.t"),
@@ -144,9 +138,10 @@ def test_malformed_arguments(owner):
 def test_a_check_that_the_new_keys_break(owner):
     owner.run("""CREATE TABLE friends (lo uuid REFERENCES t, hi uuid REFERENCES t, CONSTRAINT ordered CHECK (lo < hi));
                  INSERT INTO friends SELECT a.id, b.id FROM t a JOIN t b ON a.id < b.id""")
+    decided_sheet(owner)
     state = snapshot(owner)
     with raises("23514", "nothing was changed", "ordered", "friends"):
-        owner.run(f"SELECT {CALL}")
+        owner.run(f"SELECT {ALL}")
     assert snapshot(owner) == state
 
 

@@ -68,8 +68,9 @@ def test_publications(keyed, columns, published, since, phrase):
         assert rekey(keyed) == {"t": 50, "uses": 50}
 
 
+# With so few different ids on one side, their order raises no question.
 PAIRS = """CREATE TABLE pairs (lo uuid REFERENCES t, hi uuid REFERENCES t);
-           INSERT INTO pairs SELECT a.id, b.id FROM t a JOIN t b ON a.id < b.id"""
+           INSERT INTO pairs SELECT a.id, b.id FROM (TABLE t ORDER BY id LIMIT 4) a JOIN t b ON a.id < b.id"""
 BY_HASH = """CREATE TABLE uses (id uuid REFERENCES t, n int) PARTITION BY HASH (id);
              CREATE TABLE u0 PARTITION OF uses FOR VALUES WITH (MODULUS 2, REMAINDER 0);
              CREATE TABLE u1 PARTITION OF uses FOR VALUES WITH (MODULUS 2, REMAINDER 1);

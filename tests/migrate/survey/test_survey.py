@@ -33,15 +33,15 @@ def test_keys_holders_and_what_cannot_follow(owner):
         ("holder", "links", "a", None, 0),
         ("holder", "links", "b", None, 0),
         ("holder", "logs", "body", None, 0.75),
-        ("holder", "logs", "path", None, 0.5),
-        ("holder", "logs", "raw", None, 0.75),
+        ("undecided", "logs", "path", None, 0.5),
+        ("undecided", "logs", "raw", None, 0.75),
         ("holder", "profiles", "avatar", None, 0),
-        ("skip", "remote", None, None, 1),
-        ("key", "tokens", "id", None, 0),
+        ("undecided", "remote", None, None, 1),
+        ("holder", "tokens", "id", None, 0),
         ("key", "users", "id", "createdAt", 0.75),
     ]
     said = notes(owner)
-    assert "time_zone" in said["users.id"] and "fallback_time" in said["tokens.id"]
+    assert "time_zone" in said["users.id"] and "application makes" in said["users.id"]
     assert "foreign table" in said["remote."] and "bytea" in said["logs.raw"]
 
 
@@ -77,12 +77,11 @@ def test_partitions_and_rings(owner):
 
 def test_only_the_roles_own_tables_are_read(owner):
     owner.run(f"CREATE TABLE t ({KEYED}); SELECT timeflake_rekey('t', 'at'); RESET ROLE; CREATE TABLE mine ({KEYED})")
-    owner.run(f"CREATE TABLE member ({KEYED}); ALTER EXTENSION plpgsql ADD TABLE member")
-    assert survey(owner) == {"mine.id": ("key", 0), "t": ("skip", 1)}
+    assert survey(owner) == {"mine.id": ("key", 0), "t": ("undecided", 1)}
     assert "belongs to shop_owner" in notes(owner)["t."]
     owner.ensure_role("migrator")
     owner.run("GRANT shop_owner TO migrator; SET ROLE migrator")
-    assert survey(owner) == {"mine": ("skip", 1), "t.id": ("key", 0)}
+    assert survey(owner) == {"mine": ("undecided", 1), "t.id": ("key", 0)}
 
 
 @pytest.mark.parametrize(
@@ -90,11 +89,11 @@ def test_only_the_roles_own_tables_are_read(owner):
     [("ALTER TABLE {} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY", "row security"),
      ("REVOKE SELECT ON {} FROM shop_owner", "right")],
 )  # fmt: skip
-def test_what_cannot_be_read_is_a_row_to_skip(owner, change, reason):
+def test_what_cannot_be_read_is_a_question(owner, change, reason):
     owner.run(f"""CREATE TABLE t ({KEYED}, body text); CREATE TABLE logs (body text) PARTITION BY HASH (body);
                   CREATE TABLE part PARTITION OF logs FOR VALUES WITH (MODULUS 1, REMAINDER 0);
                   {change.format("t")}; {change.format("logs")}""")
-    assert survey(owner) == {"logs": ("skip", 1), "t": ("skip", 1)}
+    assert survey(owner) == {"logs": ("undecided", 1), "t": ("undecided", 1)}
     assert all(reason in note for note in notes(owner).values())
 
 
@@ -113,7 +112,7 @@ def test_a_locked_table_is_passed_over(owner, locked):
                   CREATE TABLE notes AS SELECT id::text AS body FROM t; SET statement_timeout = '30 s'""")
     with owner.connect() as other, other.transaction():
         other.execute(f"LOCK {locked}")
-        [(relation, note)] = owner.rows("SELECT relation, note FROM timeflake_survey() WHERE kind = 'skip'")
+        [(relation, note)] = owner.rows("SELECT relation, note FROM timeflake_survey() WHERE kind = 'undecided'")
     assert relation == locked and "locked" in note
 
 
@@ -152,7 +151,8 @@ def test_one_id_is_found_in_any_type_and_any_row(owner):
         owner.run("SET TRANSACTION READ ONLY")
         listed = survey(owner)
     assert listed.pop("rare.body") == ("holder", pytest.approx(1 / 20000))
-    assert listed == {"t.id": ("key", 1), **{f"h.{name}": ("holder", 1) for name in HOLDERS}}
+    plain = {"h.late_jsonb": ("holder", 1), "h.in_domain": ("holder", 1)}
+    assert listed == {"t.id": ("key", 1), **{f"h.{name}": ("undecided", 1) for name in HOLDERS}, **plain}
     assert owner.value("SELECT estimated_rows FROM timeflake_survey() WHERE column_name = 'body'") == 20000
 
 
@@ -163,13 +163,12 @@ def test_one_id_is_found_in_any_type_and_any_row(owner):
         ("s3://bucket/{}/original", "undecided"),
         ('{{"picture": "https://example.com/uploads/{}"}}', "undecided"),
         ("see {}/Résumé.PDF?download=1", "undecided"),
-        ("https://example.com/users/{}", "holder"),
-        ("{}@example.com", "holder"),
-        ("report.pdf?user={}", "holder"),
+        ("{0}:{0}", "undecided"),
+        ('{{"user": "{}"}}', "holder"),
         ('["{}", "0b7ac10b-58cc-4372-a567-0e02b2c3d479.png"]', "holder"),
     ],
 )
-def test_file_names(owner, template, kind):
+def test_only_an_old_id_inside_longer_text_is_a_question(owner, template, kind):
     owner.run(f"CREATE TABLE t ({DATED}); INSERT INTO t VALUES ('{OLD}'); CREATE TABLE h (value text)")
     owner.run("INSERT INTO h VALUES (%s), (%s)", OLD, template.format(OLD))
     assert survey(owner)["h.value"] == (kind, 1)
@@ -183,32 +182,20 @@ def test_primary_keys_of_several_uuids(owner):
         INSERT INTO docs SELECT md5(id::text)::uuid, '{OLD}' FROM t;
         INSERT INTO pages SELECT gen_random_uuid(), '{OLD}' FROM t;
         INSERT INTO likes SELECT id, id FROM t""")
-    keys = [column for column, (kind, _) in survey(owner).items() if kind == "key"]
-    assert keys == ["docs.id", "pages.page", "t.id"]
+    proposed = {column: kind for column, (kind, _) in survey(owner).items() if kind != "undecided"}
+    assert proposed == {"t.id": "key", "likes.a": "holder", "likes.b": "holder"}
 
 
-def test_keys_that_should_stay(owner):
-    owner.run(f"""CREATE TABLE resets ("resetToken" uuid PRIMARY KEY DEFAULT gen_random_uuid());
-        CREATE TABLE names ({DATED}); CREATE TABLE digests ({DATED});
-        INSERT INTO resets DEFAULT VALUES; INSERT INTO names VALUES ('886313e1-3b8a-5372-9b90-0c9aee199e5d');
-        INSERT INTO digests SELECT md5(n::text)::uuid FROM generate_series(1, 500) n;
-        CREATE TABLE log AS SELECT id::text FROM names UNION SELECT "resetToken"::text FROM resets; {SHEET}""")
-    assert survey(owner) == {"digests.id": ("key", 1), "names.id": ("skip", 0), "resets.resetToken": ("skip", 0)}
-    assert "secret" in notes(owner)["resets.resetToken"] and "name-based" in notes(owner)["names.id"]
-    assert owner.rows("SELECT relation FROM timeflake_candidates()") == [("digests",)]
-    owner.run("""UPDATE sheet SET kind = 'key' WHERE relation = 'names'::regclass;
-                 INSERT INTO sheet VALUES ('holder', 'log', 'id')""")
-    assert "name-based" in str(findings(owner, "warning", ALL))
-    assert rekey(owner, ALL) == {"digests": 500, "names": 1, "log": 1}
+def test_a_secret_is_no_candidate(owner):
+    owner.run(f"""CREATE TABLE resets ("resetToken" uuid DEFAULT gen_random_uuid());
+                  CREATE TABLE api_keys ({DATED}); CREATE TABLE t ({DATED})""")
+    assert owner.rows("SELECT relation FROM timeflake_candidates()") == [("t",)]
 
 
-def test_a_key_without_a_default_is_the_applications_unless_it_shares_anothers_ids(owner):
-    owner.run(f"""CREATE TABLE settings (user_id uuid PRIMARY KEY);
-        CREATE TABLE users (id uuid PRIMARY KEY, created_at timestamptz);
-        INSERT INTO users VALUES ('{OLD}', now()); INSERT INTO settings VALUES ('{OLD}'); {SHEET}""")
-    assert [column for column, note in notes(owner).items() if "application makes" in note] == ["users.id"]
-    [warning] = [each for each in findings(owner, "warning", ALL) if "application makes" in each]
-    assert "users" in warning and "settings" not in warning
+def test_a_key_without_a_default_is_the_applications(owner):
+    owner.run(f"""CREATE TABLE users (id uuid PRIMARY KEY, created_at timestamptz);
+                  INSERT INTO users VALUES ('{OLD}', now()); {SHEET}""")
+    assert "public.users.id has no default" in str(findings(owner, "warning", ALL))
 
 
 def test_a_follower_is_listed_only_when_it_was_left_behind(owner):
@@ -262,4 +249,4 @@ def test_an_id_without_a_4_is_found_among_uuidv4s(owner, first_digit, is_rekeyed
         rekey(owner, "timeflake_rekey('t', 'created_at')")
         owner.run("TRUNCATE t; INSERT INTO t DEFAULT VALUES; UPDATE t SET id = gen_random_uuid()")
     owner.run(f"CREATE TABLE notes AS SELECT 'see {rare}' AS note")
-    assert survey(owner)["notes.note"] == ("holder", 1)
+    assert survey(owner)["notes.note"] == ("undecided", 1)

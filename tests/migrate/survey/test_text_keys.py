@@ -4,7 +4,19 @@ import re
 
 import pytest
 
-from tests.harness.support import ALL, OLD, SHEET, UNDO, assert_blocked, findings, raises, rekey, snapshot, survey
+from tests.harness.support import (
+    ALL,
+    ANSWERED_SHEET,
+    OLD,
+    SHEET,
+    UNDO,
+    assert_blocked,
+    findings,
+    raises,
+    rekey,
+    snapshot,
+    survey,
+)
 
 TABLE = "CREATE TABLE t (id {} PRIMARY KEY, created_at timestamptz DEFAULT '2024-01-01Z')"
 DEFAULT = "SELECT (SELECT pg_get_expr(adbin, adrelid) FROM pg_attrdef WHERE adrelid = 't'::regclass AND adnum = 1)"
@@ -19,7 +31,6 @@ SPELLINGS = [
     ("text", "upper(encode(uuid_send(gen_random_uuid()), 'hex'))", VERSION_7.replace("}-", "}").upper()),
 ]
 OTHER_DEFAULTS = ["'user_' || gen_random_uuid()", "md5(gen_random_uuid()::text)", "gen_random_uuid()::varchar(20)"]
-OTHER_DEFAULTS += ["uuid_generate_v1()"]
 
 
 def ids(db):
@@ -51,14 +62,15 @@ def test_whole_uuidv4s_change_and_keep_their_spelling(owner):
 @pytest.mark.parametrize(
     ("values", "is_key"),
     [
-        ("CASE WHEN n <= 300 THEN gen_random_uuid()::text ELSE n::text END", True),
-        ("CASE WHEN n < 300 THEN gen_random_uuid()::text ELSE n::text END", False),
+        ("CASE n WHEN 1 THEN gen_random_uuid()::text ELSE n::text END", True),
+        ("CASE n WHEN 1 THEN '0a8c6000-3e75-11e9-8a11-0b1122334455' ELSE n::text END", True),
+        ("n::text", False),
         ("replace(gen_random_uuid()::text, '-', '')", True),
         ("md5(n::text)", False),
-        ("timeflake_uuidv7()", False),
+        ("timeflake_uuidv7()", True),
     ],
 )
-def test_a_key_is_at_least_half_uuidv4s(owner, values, is_key):
+def test_a_key_counts_at_any_share_of_ids(owner, values, is_key):
     owner.run(TABLE.format("text") + f"; INSERT INTO t SELECT {values} FROM generate_series(1, 600) n")
     assert ("t.id" in survey(owner)) == is_key
 
@@ -79,11 +91,10 @@ def test_an_id_of_another_version_stays_wherever_it_decodes_to(owner):
     assert rekey(owner, "timeflake_rekey('t', 'created_at', fallback_time => '1971-01-01Z')") == {"t": 1}
 
 
-def test_a_key_that_has_become_mostly_the_applications_ids(owner):
-    owner.run(TABLE.format("text") + f"; INSERT INTO t VALUES ('{OLD}'); {SHEET}; SELECT {ALL}")
-    for expected in [{"t.id": ("key", 0)}, {"t.id": ("holder", 0)}]:
-        owner.run("INSERT INTO t VALUES (timeflake_uuidv7())")
-        assert survey(owner) == expected
+def test_a_late_uuidv4_is_seen_without_the_map(owner):
+    owner.run(TABLE.format("text") + "; INSERT INTO t SELECT gen_random_uuid() FROM generate_series(1, 9)")
+    owner.run(f"{SHEET}; SELECT {ALL}; DROP TABLE timeflake_map; INSERT INTO t VALUES ('{OLD}')")
+    assert survey(owner) == {"t.id": ("key", 0.1)}
 
 
 def test_a_name_based_id_is_no_reason_to_skip_a_text_key(owner):
@@ -92,13 +103,13 @@ def test_a_name_based_id_is_no_reason_to_skip_a_text_key(owner):
 
 
 def test_an_old_id_inside_a_keys_other_value_follows(owner):
-    owner.run(TABLE.format("text") + f"; INSERT INTO t VALUES ('{OLD}'), ('copy of {OLD}'); {SHEET}")
-    assert survey(owner) == {"t.id": ("key", 1)}
+    owner.run(TABLE.format("text") + f"; INSERT INTO t VALUES ('{OLD}'), ('copy of {OLD}'); {ANSWERED_SHEET}")
+    assert survey(owner) == {"t.id": ("undecided", 1)}
     assert rekey(owner, ALL) == {"t": 2}
     new = owner.value("SELECT new_id::text FROM timeflake_map")
     assert ids(owner) == {new, f"copy of {new}"}
     owner.run(f"INSERT INTO t VALUES ('late copy of {OLD}'), ('{owner.value('SELECT gen_random_uuid()')}')")
-    assert survey(owner) == {"t.id": ("key", 0.5)}
+    assert survey(owner) == {"t.id": ("undecided", 0.5)}
 
 
 @pytest.mark.parametrize("step", ["SELECT timeflake_adopt('t')", f"{SHEET}; SELECT {ALL}"], ids=["adopt", "rekey"])
@@ -114,8 +125,7 @@ def test_a_default_of_uuidv4s_keeps_its_spelling(owner, step):
 
 @pytest.mark.parametrize("default", OTHER_DEFAULTS)
 def test_any_other_default_stays(owner, default):
-    owner.run("CREATE FUNCTION uuid_generate_v1() RETURNS uuid RETURN gen_random_uuid()")
-    owner.run(TABLE.format(f"text DEFAULT {default}") + f"; INSERT INTO t VALUES ('{OLD}'); {SHEET}")
+    owner.run(TABLE.format(f"text DEFAULT {default}") + f"; INSERT INTO t VALUES ('{OLD}'); {ANSWERED_SHEET}")
     before = owner.value(DEFAULT)
     assert owner.rows("SELECT FROM timeflake_candidates()") == []
     with raises("42804", "SET DEFAULT"):
