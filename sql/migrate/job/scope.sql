@@ -47,10 +47,10 @@ BEGIN
   END LOOP;
   job.tables := ARRAY(SELECT DISTINCT c.relation::oid FROM unnest(job.changing) AS c ORDER BY 1);
   job.faults := ARRAY(SELECT _timeflake.ownership_blockers(job.tables));
-  job.views := _timeflake.in_refresh_order(ARRAY(
+  job.views := ARRAY(
     SELECT c.oid FROM pg_class c
     WHERE c.relkind = 'm' AND c.relispopulated
-      AND c.oid IN (SELECT h.relation FROM unnest(job.holders) AS h)));
+      AND c.oid IN (SELECT h.relation FROM unnest(job.holders) AS h));
   job.access := (_timeflake.own_roles() || _timeflake.owners(job.tables || job.views), '{}'::oid[])::_timeflake.access;
   job.existing_map := (
     SELECT c.oid::regclass

@@ -122,5 +122,5 @@ BEGIN
   RETURN QUERY SELECT * FROM _timeflake.phase(
     'views'::text,
     ARRAY(SELECT 'REFRESH MATERIALIZED VIEW ' || each_view::regclass::text
-          FROM unnest(job.views) AS each_view));
+          FROM unnest(_timeflake.in_refresh_order(job.views)) AS each_view));
 END $$;

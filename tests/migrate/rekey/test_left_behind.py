@@ -108,6 +108,18 @@ def test_materialized_views_are_refreshed_in_order(keyed):
     assert keyed.value("SELECT count(*) FROM outer_one JOIN t USING (id)") == 20
 
 
+def test_materialized_views_that_read_each_other_through_functions(keyed):
+    for view, source in [("third", "second"), ("second", "first"), ("first", "t")]:
+        keyed.run(f"""CREATE FUNCTION for_{view}() RETURNS SETOF uuid LANGUAGE plpgsql
+                        AS 'BEGIN RETURN QUERY SELECT id FROM public.{source}; END';
+                      CREATE MATERIALIZED VIEW {view} AS SELECT for_{view}() AS id WITH NO DATA""")
+    for view in ["first", "second", "third"]:
+        keyed.run(f"REFRESH MATERIALIZED VIEW {view}")
+    keyed.run(ANSWERED_SHEET)
+    rekey(keyed, ALL)
+    assert keyed.value("SELECT count(*) FROM third JOIN t USING (id)") == 20
+
+
 def test_the_summary_honours_a_skipped_key_and_misses_no_other(keyed):
     keyed.run(f"""CREATE TABLE shares ({DATED}); INSERT INTO shares DEFAULT VALUES;
                   CREATE TABLE activity AS SELECT id::text FROM t UNION SELECT id::text FROM shares; {SHEET};
