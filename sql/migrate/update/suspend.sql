@@ -21,26 +21,54 @@ BEGIN
   EXECUTE statements;
 END $$;
 
--- A constraint in words that make the same one again.
-CREATE FUNCTION _timeflake.constraint_definition(constraint_id oid) RETURNS text
+CREATE FUNCTION _timeflake.column_list(table_id oid, numbers smallint[]) RETURNS text
+  LANGUAGE plpgsql STABLE STRICT SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN (SELECT string_agg(quote_ident(a.attname), ', ' ORDER BY array_position(numbers, a.attnum))
+          FROM pg_attribute a
+          WHERE a.attrelid = table_id AND a.attnum = ANY (numbers));
+END $$;
+
+CREATE FUNCTION _timeflake.key_action(code "char") RETURNS text
+  IMMUTABLE PARALLEL SAFE
+  RETURN CASE code WHEN 'r' THEN 'RESTRICT' WHEN 'c' THEN 'CASCADE' WHEN 'n' THEN 'SET NULL'
+                   WHEN 'd' THEN 'SET DEFAULT' ELSE 'NO ACTION' END;
+
+-- A foreign key without its list of referenced columns, so that it takes the primary key's index.
+CREATE FUNCTION _timeflake.reference_to_primary_key(c pg_constraint) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  printed CONSTANT text := pg_get_constraintdef(constraint_id);
+  -- Older versions lack some of the catalog's columns.
+  newer CONSTANT jsonb := to_jsonb(c);
+  last CONSTANT integer := cardinality(c.conkey);
 BEGIN
-  IF _timeflake.would_change_index(constraint_id) THEN
-    -- Without its list of columns, a foreign key takes the primary key's index.
-    RETURN (SELECT replace(printed,
-                           format('REFERENCES %s(%s)', c.confrelid::regclass,
-                                  string_agg(quote_ident(a.attname), ', '
-                                             ORDER BY array_position(c.confkey, a.attnum))),
-                           format('REFERENCES %s', c.confrelid::regclass))
-            FROM pg_constraint c
-            JOIN pg_attribute a ON a.attrelid = c.confrelid AND a.attnum = ANY (c.confkey)
-            WHERE c.oid = constraint_id
-            GROUP BY c.confrelid);
+  RETURN concat_ws(
+    ' ',
+    format('FOREIGN KEY (%s)', concat_ws(
+      ', ',
+      _timeflake.column_list(c.conrelid, c.conkey[1 : last - 1]),
+      concat(CASE WHEN (newer ->> 'conperiod')::boolean THEN 'PERIOD ' END,
+             _timeflake.column_list(c.conrelid, ARRAY[c.conkey[last]])))),
+    format('REFERENCES %s', c.confrelid::regclass),
+    CASE c.confmatchtype WHEN 'f' THEN 'MATCH FULL' END,
+    'ON UPDATE', _timeflake.key_action(c.confupdtype),
+    'ON DELETE', _timeflake.key_action(c.confdeltype),
+    '(' || _timeflake.column_list(c.conrelid, translate(newer ->> 'confdelsetcols', '[]', '{}')::smallint[]) || ')',
+    CASE WHEN c.condeferrable THEN 'DEFERRABLE' END,
+    CASE WHEN c.condeferred THEN 'INITIALLY DEFERRED' END,
+    CASE WHEN NOT (newer ->> 'conenforced')::boolean THEN 'NOT ENFORCED'
+         WHEN NOT c.convalidated THEN 'NOT VALID' END);
+END $$;
+
+-- A constraint in words that make the same one again.
+CREATE FUNCTION _timeflake.constraint_definition(c pg_constraint) RETURNS text
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  IF _timeflake.would_change_index(c.oid) THEN
+    RETURN _timeflake.reference_to_primary_key(c);
   END IF;
   -- The cast that PostgreSQL prints for a varchar IN list would come back on each element.
-  RETURN replace(printed, '::character varying])::text[])', '::character varying]))');
+  RETURN replace(pg_get_constraintdef(c.oid), '::character varying])::text[])', '::character varying]))');
 END $$;
 
 CREATE FUNCTION _timeflake.suspend_constraints(constraints oid[], OUT suspend text[],
@@ -51,7 +79,7 @@ BEGIN
     SELECT tree.*,
            c.conrelid::regclass AS relation,
            c.conname,
-           _timeflake.constraint_definition(c.oid) AS definition,
+           _timeflake.constraint_definition(c) AS definition,
            obj_description(c.oid, 'pg_constraint') AS remark
     FROM _timeflake.with_copies(constraints) AS tree
     JOIN pg_constraint c ON c.oid = tree.constraint_id
