@@ -1,6 +1,6 @@
 //! Old ids with their new ones, in memory.
 
-use crate::scanner::{self, Versions};
+use crate::scanner::{self, Spellings, Versions};
 use std::collections::TryReserveError;
 
 /// Few pairs need no directory, and more bits than this would leave it outside the processor's cache.
@@ -13,6 +13,8 @@ pub struct Pairs {
     pairs: Vec<(u128, u128)>,
     versions: Versions,
     is_sorted: bool,
+    /// An UPDATE asks for the same id in its condition and then in its assignment.
+    last_found: Option<(u128, u128)>,
     /// Where the old ids with the same leading bits start. It halves the time of a search.
     directory: Vec<usize>,
 }
@@ -28,6 +30,9 @@ impl Pairs {
     }
 
     pub fn new_id(&mut self, old_id: u128) -> Option<u128> {
+        if let Some((_, new_id)) = self.last_found.filter(|pair| pair.0 == old_id) {
+            return Some(new_id);
+        }
         if !self.is_sorted {
             self.sort();
         }
@@ -35,7 +40,15 @@ impl Pairs {
             Some(&[start, end, ..]) => &self.pairs[start..end],
             _ => &self.pairs,
         };
-        near.binary_search_by_key(&old_id, |pair| pair.0).ok().map(|place| near[place].1)
+        let pair = near[near.binary_search_by_key(&old_id, |pair| pair.0).ok()?];
+        self.last_found = Some(pair);
+        Some(pair.1)
+    }
+
+    /// Stops at the first old id, and copies nothing.
+    pub fn is_any_in(&mut self, text: &[u8]) -> bool {
+        Spellings::new(text, self.versions)
+            .any(|place| self.new_id(scanner::read(&text[place])).is_some())
     }
 
     /// As `scanner::replace`.

@@ -23,6 +23,10 @@ CREATE FUNCTION _timeflake.recall(old_id uuid) RETURNS uuid
   VOLATILE STRICT
   LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_recall_wrapper';
 
+CREATE FUNCTION _timeflake.recalls_any_in(value text) RETURNS boolean
+  VOLATILE STRICT COST 10
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_recalls_any_in_wrapper';
+
 -- The text with its new ids, if it has old ones.
 CREATE FUNCTION _timeflake.recall_in(value text) RETURNS text
   VOLATILE STRICT COST 20

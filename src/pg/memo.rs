@@ -55,6 +55,11 @@ fn timeflake_recall(old_id: Flake) -> Option<Flake> {
 }
 
 #[pg_extern(sql = false)]
+fn timeflake_recalls_any_in(value: Whole<'_>) -> bool {
+    with_memo(|pairs| pairs.is_any_in(value.0))
+}
+
+#[pg_extern(sql = false)]
 fn timeflake_recall_in(value: Whole<'_>) -> Option<Edited> {
     let mut has_changed = false;
     let copy = value.edited(|copy| has_changed = with_memo(|pairs| pairs.replace(value.0, copy)));

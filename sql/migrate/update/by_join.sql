@@ -10,7 +10,7 @@ CREATE FUNCTION _timeflake.update_by_join(job _timeflake.job, relation regclass,
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   has_partitions CONSTANT boolean := _timeflake.has_partitions(relation);
-  source CONSTANT text := concat(CASE WHEN NOT has_partitions THEN 'ONLY ' END, relation);
+  source CONSTANT text := _timeflake.alone(relation);
   assignments text;
   results text;
   lookups text;

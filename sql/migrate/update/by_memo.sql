@@ -37,20 +37,20 @@ DECLARE
   assignments text;
   is_changed text;
 BEGIN
-  SELECT string_agg(format('%I = %s', column_name,
-                           _timeflake.new_value(column_name, base_type, recalled,
-                                                '_timeflake.recall_in'::text, ''::text)),
+  SELECT string_agg(format('%I = %s', a.attname,
+                           _timeflake.new_value(a.attname, base_type, recalled, '_timeflake.recall_in'::text, ''::text)),
                     ', '),
-         string_agg(recalled || ' IS NOT NULL', ' OR ')
+         -- In the order of the assignments, so that the memo's last answer serves the first that changes.
+         string_agg(CASE _timeflake.type_class(base_type)
+                      WHEN 'uuid' THEN recalled || ' IS NOT NULL'
+                      ELSE format('_timeflake.recalls_any_in(t.%I::pg_catalog.text)', a.attname)
+                    END, ' OR ' ORDER BY a.attnum)
   INTO assignments, is_changed
-  FROM unnest(columns) AS column_name,
-       _timeflake.column_type(relation, column_name) AS base_type,
-       format(CASE _timeflake.type_class(base_type)
-                WHEN 'uuid' THEN '_timeflake.recall(t.%I::pg_catalog.uuid)'
-                ELSE '_timeflake.recall_in(t.%I::pg_catalog.text)'
-              END, column_name) AS recalled;
+  FROM pg_attribute a,
+       _timeflake.base_type(a.atttypid) AS base_type,
+       format('_timeflake.recall(t.%I::pg_catalog.uuid)', a.attname) AS recalled
+  WHERE a.attrelid = relation AND a.attname = ANY (columns);
 
-  RETURN format('UPDATE %s%s t SET %s WHERE (%s)%s',
-                CASE WHEN NOT _timeflake.has_partitions(relation) THEN 'ONLY ' END, relation,
-                assignments, is_changed, _timeflake.reporting(relation, 't'::name, 't'::name));
+  RETURN format('UPDATE %s t SET %s WHERE (%s)%s', _timeflake.alone(relation), assignments, is_changed,
+                _timeflake.reporting(relation, 't'::name, 't'::name));
 END $$;
