@@ -80,48 +80,50 @@ BEGIN
 END $$;
 
 -- What an adopt is to do and to say. It lets go of its locks, which could hold up others.
-CREATE FUNCTION _timeflake.plan_adoption(job _timeflake.job, is_named boolean, OUT statement text,
-                                         OUT is_from_application boolean, OUT future_rows text)
+CREATE FUNCTION _timeflake.plan_adoption(request _timeflake.request, scope _timeflake.scope, is_named boolean,
+                                         OUT statement text, OUT is_from_application boolean, OUT future_rows text)
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  key CONSTANT _timeflake.key := job.keys[1];
+  key CONSTANT _timeflake.key := request.keys[1];
+  scanned _timeflake.scanned;
 BEGIN
-  future_rows := _timeflake.future_rows(key, job.search_path);
+  scanned.written := scope.changing;
+  future_rows := _timeflake.future_rows(key, request.search_path);
   is_from_application := _timeflake.default(key.relation, key.column_name) IS NULL
                          AND (key.relation, key.column_name) NOT IN (SELECT * FROM _timeflake.referencing());
   IF is_named OR EXISTS (
-       SELECT FROM unnest(job.changing) AS c
+       SELECT FROM unnest(scope.changing) AS c
        WHERE (_timeflake.default_kind(c.relation, c.column_name)
                 IN ('uuidv7', 'timeflake')) IS NOT TRUE)
   THEN
-    job.spelling := _timeflake.adopted_spelling(key, job.search_path);
-    PERFORM _timeflake.refuse(ARRAY(SELECT _timeflake.execute_blockers(job.tables, job.generator)));
-    PERFORM _timeflake.refuse(ARRAY(SELECT _timeflake.even_range_blockers(job)));
-    PERFORM _timeflake.refuse(ARRAY(SELECT _timeflake.future_blockers(job, job.changing)));
+    scope.spelling := _timeflake.adopted_spelling(key, request.search_path);
+    PERFORM _timeflake.refuse(ARRAY(SELECT _timeflake.execute_blockers(scope.tables, scope.generator)));
+    PERFORM _timeflake.refuse(ARRAY(SELECT _timeflake.even_range_blockers(request, scanned)));
+    PERFORM _timeflake.refuse(ARRAY(SELECT _timeflake.future_blockers(request, scope, scanned, scope.changing)));
     statement := format('ALTER TABLE %s ALTER %I SET DEFAULT %s', key.relation, key.column_name,
-                        _timeflake.call(job.generator, job.spelling));
+                        _timeflake.call(scope.generator, scope.spelling));
   END IF;
   RAISE SQLSTATE 'TFEND';
 EXCEPTION WHEN SQLSTATE 'TFEND' THEN
   RETURN;
 END $$;
 
-CREATE FUNCTION _timeflake.adopt(relation regclass, id_column name, generator regproc,
-                                 search_path text)
+CREATE FUNCTION _timeflake.adopt(relation regclass, id_column name, generator regproc, search_path text)
   RETURNS void
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET jit = off AS $$
 DECLARE
-  job _timeflake.job := _timeflake.key_job(relation, id_column, search_path);
+  request CONSTANT _timeflake.request := _timeflake.key_request(relation, id_column, search_path);
+  scope _timeflake.scope := _timeflake.key_scope(request.keys[1]);
   adoption record;
   statement text;
 BEGIN
   PERFORM _timeflake.check_generator(generator);
-  job.generator := coalesce(generator::regprocedure,
+  scope.generator := coalesce(generator::regprocedure,
                             format('%I.timeflake_uuidv7()', _timeflake.schema())::regprocedure);
   PERFORM _timeflake.prepare_citus();
 
   -- All reading comes first, since the exclusive lock lasts until the transaction ends.
-  SELECT * INTO adoption FROM _timeflake.plan_adoption(job, generator IS NOT NULL);
+  SELECT * INTO adoption FROM _timeflake.plan_adoption(request, scope, generator IS NOT NULL);
   statement := adoption.statement;
   IF statement IS NOT NULL THEN
     PERFORM _timeflake.lock_politely(relation, search_path);
@@ -133,7 +135,7 @@ BEGIN
   IF adoption.is_from_application THEN
     RAISE WARNING USING
       MESSAGE = format('%s.%I had no default, so the application makes its ids',
-                       relation, (job.keys[1]).column_name),
+                       relation, (request.keys[1]).column_name),
       HINT = _timeflake.application_note();
   END IF;
   IF adoption.future_rows IS NOT NULL THEN

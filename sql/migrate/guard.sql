@@ -61,17 +61,18 @@ BEGIN
 END $$;
 
 -- The statements that remove a key's guard, and make it anew unless it is to be off.
-CREATE FUNCTION _timeflake.guard_steps(job _timeflake.job, action text, is_of_version_7 boolean)
+CREATE FUNCTION _timeflake.guard_steps(request _timeflake.request, scope _timeflake.scope, action text,
+                                       is_of_version_7 boolean)
   RETURNS text[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  key CONSTANT _timeflake.key := job.keys[1];
+  key CONSTANT _timeflake.key := request.keys[1];
   trigger_function CONSTANT regprocedure :=
     format('%I.timeflake_guard_trigger()', _timeflake.schema())::regprocedure;
   -- Partitions and chunks take their parent's triggers. Inheritance children do not.
   tables CONSTANT oid[] := ARRAY(
     SELECT c.oid FROM pg_class c
-    WHERE c.oid = ANY (job.tables) AND NOT c.relispartition
+    WHERE c.oid = ANY (scope.tables) AND NOT c.relispartition
       AND (c.oid = key.relation
            OR key.relation NOT IN (SELECT h.relation FROM _timeflake.hypertables() AS h)));
 BEGIN
@@ -97,9 +98,10 @@ CREATE FUNCTION _timeflake.guard(relation regclass, id_column name, action text,
   RETURNS void
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  job _timeflake.job := _timeflake.key_job(relation, id_column, search_path);
+  request CONSTANT _timeflake.request := _timeflake.key_request(relation, id_column, search_path);
+  scope _timeflake.scope := _timeflake.key_scope(request.keys[1]);
   wanted CONSTANT text := lower(btrim(action, E' \t\r\n') COLLATE "C");
-  key CONSTANT _timeflake.key := job.keys[1];
+  key CONSTANT _timeflake.key := request.keys[1];
   is_of_version_7 boolean;
   statement text;
 BEGIN
@@ -113,7 +115,7 @@ BEGIN
       MESSAGE = format('%s is a partition', relation),
       HINT = format('Guard %s instead.', pg_partition_root(relation));
   ELSIF wanted <> 'off' AND EXISTS (
-          SELECT FROM unnest(job.changing) AS c
+          SELECT FROM unnest(scope.changing) AS c
           WHERE _timeflake.default_kind(c.relation, c.column_name) = 'unordered') THEN
     RAISE object_not_in_prerequisite_state USING
       MESSAGE = format('the default of %s makes ids that a guard would refuse',
@@ -122,17 +124,17 @@ BEGIN
   END IF;
   PERFORM _timeflake.prepare_citus();
   IF wanted <> 'off' AND _timeflake.is_text_column(relation, key.column_name) THEN
-    PERFORM _timeflake.refuse(ARRAY(SELECT _timeflake.unusable_key_blockers(_timeflake.count_keys(job))));
+    PERFORM _timeflake.refuse(ARRAY(SELECT _timeflake.unusable_key_blockers(_timeflake.count_keys(request, scope))));
   END IF;
   IF wanted <> 'off' THEN
     is_of_version_7 := _timeflake.is_of_version_7(key, search_path);
   END IF;
   PERFORM _timeflake.lock_politely(relation, search_path);
 
-  job.tables := _timeflake.family(relation::oid);
-  FOREACH statement IN ARRAY _timeflake.guard_steps(job, wanted, is_of_version_7) LOOP
+  scope.tables := _timeflake.family(relation::oid);
+  FOREACH statement IN ARRAY _timeflake.guard_steps(request, scope, wanted, is_of_version_7) LOOP
     -- The condition names built-in objects without their schema.
-    PERFORM set_config('search_path', _timeflake.reading_path(job), true);
+    PERFORM set_config('search_path', _timeflake.reading_path(request, scope), true);
     EXECUTE statement;
     SET LOCAL search_path = pg_catalog, pg_temp;
   END LOOP;

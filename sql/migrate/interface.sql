@@ -69,7 +69,7 @@ CREATE FUNCTION timeflake_rekey_plan(
   VOLATILE PARALLEL UNSAFE
 BEGIN ATOMIC
   SELECT _timeflake.check_schema();
-  SELECT * FROM _timeflake.dry_run(_timeflake.table_job(
+  SELECT * FROM _timeflake.dry_run(_timeflake.table_request(
     relation, time_column, id_column, fallback_time, time_zone, extra_columns, map_table, lock_wait,
     current_setting('search_path')));
 END;
@@ -90,7 +90,7 @@ CREATE FUNCTION timeflake_rekey(
   VOLATILE PARALLEL UNSAFE
 BEGIN ATOMIC
   SELECT _timeflake.check_schema();
-  SELECT * FROM _timeflake.run(_timeflake.table_job(
+  SELECT * FROM _timeflake.run(_timeflake.table_request(
     relation, time_column, id_column, fallback_time, time_zone, extra_columns, map_table, lock_wait,
     current_setting('search_path')));
 END;
@@ -120,7 +120,7 @@ CREATE FUNCTION timeflake_rekey_all_plan(
   VOLATILE PARALLEL UNSAFE
 BEGIN ATOMIC
   SELECT _timeflake.check_schema();
-  SELECT * FROM _timeflake.dry_run(_timeflake.sheet_job(
+  SELECT * FROM _timeflake.dry_run(_timeflake.sheet_request(
     sheet, fallback_time, time_zone, uuidv7, undo, map_table, lock_wait,
     current_setting('search_path'), current_schema()));
 END;
@@ -140,7 +140,7 @@ CREATE FUNCTION timeflake_rekey_all(
   VOLATILE PARALLEL UNSAFE
 BEGIN ATOMIC
   SELECT _timeflake.check_schema();
-  SELECT * FROM _timeflake.run(_timeflake.sheet_job(
+  SELECT * FROM _timeflake.run(_timeflake.sheet_request(
     sheet, fallback_time, time_zone, uuidv7, undo, map_table, lock_wait,
     current_setting('search_path'), current_schema()));
 END;

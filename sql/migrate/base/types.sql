@@ -100,8 +100,8 @@ CREATE TYPE _timeflake.entry AS (kind text, relation text, column_name text, tim
 -- is the way out. It names no object, since findings with the same hint are reported together.
 CREATE TYPE _timeflake.finding AS (code text, subject text, message text, hint text);
 
-CREATE TYPE _timeflake.job AS (
-  -- What the caller asks for. timeflake_rekey has no stored sheet.
+-- What the caller asks for. timeflake_rekey has no stored sheet.
+CREATE TYPE _timeflake.request AS (
   sheet regclass,
   keys _timeflake.key[],
   holders _timeflake.column[],
@@ -116,9 +116,12 @@ CREATE TYPE _timeflake.job AS (
   map_marker text,
   lock_wait interval,
   search_path text,
-  -- What is wrong with that. A job with faults goes no further.
-  faults _timeflake.finding[],
-  -- What _timeflake.scope finds.
+  -- What is wrong with all that. A request with faults goes no further.
+  faults _timeflake.finding[]
+);
+
+-- What follows from a request, by the catalogs.
+CREATE TYPE _timeflake.scope AS (
   generator regprocedure,
   -- How an adopt writes its ids, where the key's default does not tell.
   spelling _timeflake.spelling,
@@ -128,15 +131,20 @@ CREATE TYPE _timeflake.job AS (
   other_maps regclass[],
   forced oid[],
   views oid[],
-  access _timeflake.access,
-  -- What the scan finds.
+  access _timeflake.access
+);
+
+-- What the scan finds in the rows.
+CREATE TYPE _timeflake.scanned AS (
   key_counts _timeflake.key_count[],
   sightings _timeflake.sighting[],
   -- The changing columns in which it found something to change.
   written _timeflake.column[],
   -- The versions of the old ids that it found.
   versions integer,
-  is_borrowing boolean
+  is_borrowing boolean,
+  -- Whether another session kept it from a table.
+  is_blind boolean
 );
 
 -- Every row must meet the condition. With a unique key, the rows that meet it must differ in that.

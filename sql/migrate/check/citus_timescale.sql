@@ -1,6 +1,7 @@
 -- What Citus and TimescaleDB refuse.
 
-CREATE FUNCTION _timeflake.citus_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
+CREATE FUNCTION _timeflake.citus_blockers(request _timeflake.request, scope _timeflake.scope)
+  RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -14,7 +15,7 @@ BEGIN
                   THEN 'more than one uuid column of a table at once, or ids inside other types'
            END AS obstacle
     FROM _timeflake.citus_tables() AS t
-    JOIN _timeflake.changes(job) AS c ON c.relation = t.relation
+    JOIN _timeflake.changes(request, scope) AS c ON c.relation = t.relation
     GROUP BY t.relation, t.column_name
   )
   SELECT 'feature_not_supported',
@@ -25,7 +26,7 @@ BEGIN
   WHERE obstacle IS NOT NULL;
 END $$;
 
-CREATE FUNCTION _timeflake.timescale_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
+CREATE FUNCTION _timeflake.timescale_blockers(scope _timeflake.scope) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -41,13 +42,13 @@ BEGIN
     UNION ALL
     SELECT format('is partitioned on %I, and rows cannot move between chunks', c.column_name),
            'Stop at timeflake_adopt(), or copy the rows to a plain table first.'
-    FROM unnest(job.changing) AS c
+    FROM unnest(scope.changing) AS c
     WHERE c.relation = h.relation AND c.column_name = ANY (h.dimensions)
     UNION ALL
     SELECT format('is part of foreign key %I, whose copies TimescaleDB manages', c.conname),
            'Drop that key, name its column as a holder, and add the key again afterwards.'
     FROM pg_constraint c
-    WHERE c.oid = ANY (_timeflake.foreign_keys(job.changing))
+    WHERE c.oid = ANY (_timeflake.foreign_keys(scope.changing))
       AND h.relation IN (c.conrelid, c.confrelid)
     UNION ALL
     SELECT 'has triggers, forced row security or no replica identity, '
@@ -58,5 +59,5 @@ BEGIN
        OR EXISTS (SELECT FROM _timeflake.lacking_identity(
                                 _timeflake.family(h.relation::oid)))
   ) AS obstacle (what, way_out)
-  WHERE h.relation = ANY (job.tables);
+  WHERE h.relation = ANY (scope.tables);
 END $$;

@@ -85,7 +85,9 @@ BEGIN
   WHERE octet_length(each_name::text) >= 32;
 END $$;
 
-CREATE FUNCTION _timeflake.definition_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
+CREATE FUNCTION _timeflake.definition_blockers(request _timeflake.request, scope _timeflake.scope,
+                                               scanned _timeflake.scanned)
+  RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -105,7 +107,7 @@ BEGIN
            CASE WHEN w.table_id = 0 OR _timeflake.has_right(w.table_id)
                 THEN pg_describe_object(w.catalog, w.object_id, 0)
                 ELSE 'an object that is closed to you' END AS object
-    FROM _timeflake.all_pairs(job) AS p
+    FROM _timeflake.all_pairs(request, scope, scanned) AS p
     JOIN written w ON w.id = p.old_id
     WHERE EXISTS (SELECT FROM written)
       AND NOT EXISTS (SELECT FROM written other

@@ -1,14 +1,15 @@
 -- What would let a run commit, and leave the database broken.
 
 -- Such a trigger is how tools capture changes. The run would turn it off, as it does all others.
-CREATE FUNCTION _timeflake.trigger_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
+CREATE FUNCTION _timeflake.trigger_blockers(scope _timeflake.scope, scanned _timeflake.scanned)
+  RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   for_each_row CONSTANT integer := 1;
   on_insert_or_delete CONSTANT integer := 4 | 8;
   on_update CONSTANT integer := 16;
-  written CONSTANT oid[] := _timeflake.written_tables(job);
-  columns CONSTANT _timeflake.column[] := ARRAY(SELECT _timeflake.derived(job.written));
+  written CONSTANT oid[] := _timeflake.written_tables(scanned);
+  columns CONSTANT _timeflake.column[] := ARRAY(SELECT _timeflake.derived(scanned.written));
 BEGIN
   RETURN QUERY
   SELECT 'object_not_in_prerequisite_state',
@@ -17,7 +18,7 @@ BEGIN
          'If nothing depends on it, run ALTER TABLE ... DISABLE TRIGGER first, '
          'and ENABLE ALWAYS TRIGGER afterwards.'
   FROM pg_trigger t
-  JOIN _timeflake.ranges(job) AS r ON r.relation = t.tgrelid
+  JOIN _timeflake.ranges(scope) AS r ON r.relation = t.tgrelid
   WHERE t.oid IN (SELECT _timeflake.silenced_triggers(written))
     AND t.tgenabled = 'A'
     AND (t.tgtype::integer & on_update <> 0
@@ -31,7 +32,8 @@ BEGIN
   ORDER BY r.relation, t.tgname;
 END $$;
 
-CREATE FUNCTION _timeflake.rule_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
+CREATE FUNCTION _timeflake.rule_blockers(scope _timeflake.scope, scanned _timeflake.scanned)
+  RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -40,11 +42,11 @@ BEGIN
          format('rule %I on %s could skip rows of the UPDATE', r.rulename, r.ev_class::regclass),
          'Run ALTER TABLE ... DISABLE RULE first, and enable it afterwards.'
   FROM pg_rewrite r
-  WHERE r.ev_class IN (SELECT _timeflake.targets(job)) AND r.ev_type = '2' AND r.ev_enabled <> 'D';
+  WHERE r.ev_class IN (SELECT _timeflake.targets(scope, scanned)) AND r.ev_type = '2' AND r.ev_enabled <> 'D';
 END $$;
 
 -- A time from a document is one of its other fields, unless the expression could be reading an id.
-CREATE FUNCTION _timeflake.generated_time_blockers(job _timeflake.job)
+CREATE FUNCTION _timeflake.generated_time_blockers(request _timeflake.request, scanned _timeflake.scanned)
   RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -54,13 +56,13 @@ BEGIN
          format('the times in %s.%I are generated from the old ids, and would be lost',
                 g.relation, g.column_name),
          'Make it a plain column first, with ALTER COLUMN ... DROP EXPRESSION.'
-  FROM _timeflake.generated_from(job.written) AS g
+  FROM _timeflake.generated_from(scanned.written) AS g
   JOIN pg_attribute a ON (a.attrelid, a.attname) = (g.relation, g.column_name)
   JOIN pg_attrdef d ON (d.adrelid, d.adnum) = (a.attrelid, a.attnum)
-  WHERE NOT job.undo AND a.attinhcount = 0
+  WHERE NOT request.undo AND a.attinhcount = 0
     AND (d.adbin::text ~ format('resulttype %s ', 'uuid'::regtype::oid)
          OR EXISTS (SELECT FROM _timeflake.functions_in(d.adbin::text) AS f WHERE NOT f.is_built_in)
-         OR EXISTS (SELECT FROM unnest(job.written) AS w
+         OR EXISTS (SELECT FROM unnest(scanned.written) AS w
                     WHERE w.relation = g.relation
                       AND w.column_name = ANY (_timeflake.columns_in(d.adrelid, d.adbin::text))
                       AND _timeflake.column_type(w.relation, w.column_name) <> ALL ('{json,jsonb}'::regtype[])))
@@ -68,7 +70,8 @@ BEGIN
 END $$;
 
 -- Random ids spread over even ranges. A bound beyond the year 3000 can mean nothing else.
-CREATE FUNCTION _timeflake.even_range_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
+CREATE FUNCTION _timeflake.even_range_blockers(request _timeflake.request, scanned _timeflake.scanned)
+  RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   year_3000 CONSTANT text := encode(uuid_send(_timeflake.first_id_from('3000-01-01Z'::timestamptz)), 'hex');
@@ -79,14 +82,14 @@ BEGIN
          format('%s is split into even ranges of %I, and all time-ordered ids would share one partition',
                 c.relation, c.column_name),
          'Partition it by HASH, or skip the key.'
-  FROM unnest(job.written) AS c
+  FROM unnest(scanned.written) AS c
   JOIN pg_partitioned_table p ON p.partrelid = c.relation AND p.partstrat = 'r'
   JOIN pg_attribute a ON (a.attrelid, a.attnum, a.attname) = (p.partrelid, p.partattrs[0], c.column_name)
   JOIN pg_inherits i ON i.inhparent = p.partrelid
   JOIN pg_class part ON part.oid = i.inhrelid
   LEFT JOIN regexp_matches(lower(replace(pg_get_expr(part.relpartbound, 0), '-', '')),
                            '[(]''([0-9a-f]+)''[,)]', 'g') AS bound ON true
-  WHERE NOT job.undo
+  WHERE NOT request.undo
   GROUP BY c.relation, c.column_name
   HAVING count(DISTINCT part.oid) > 1
      AND bool_or(bound[1] COLLATE "C" > year_3000 AND NOT starts_with(bound[1], 'ffffffffffff'));

@@ -32,13 +32,14 @@ BEGIN
   WHERE roles IS NOT NULL;
 END $$;
 
-CREATE FUNCTION _timeflake.default_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
+CREATE FUNCTION _timeflake.default_blockers(request _timeflake.request, scope _timeflake.scope)
+  RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT blocker.*
   FROM (SELECT d.generator, array_agg(d.relation::oid) AS tables
-        FROM _timeflake.replaced_defaults(job) AS d
+        FROM _timeflake.replaced_defaults(request, scope) AS d
         GROUP BY d.generator) AS used,
        _timeflake.execute_blockers(used.tables, used.generator) AS blocker;
 END $$;
@@ -66,18 +67,19 @@ END $$;
 -- For each rule on a changing column, queries for how many future rows break it, with the job's
 -- generator and with random ids. Unique rules count for every column of ids. The others count
 -- only where the default changes, for it is the default that makes the rows' ids.
-CREATE FUNCTION _timeflake.future_trials(job _timeflake.job, defaulted _timeflake.column[])
+CREATE FUNCTION _timeflake.future_trials(request _timeflake.request, scope _timeflake.scope,
+                                         scanned _timeflake.scanned, defaulted _timeflake.column[])
   RETURNS TABLE (relation regclass, subject text, is_unique boolean, is_on_the_id_alone boolean, queries text[])
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp
   SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3 AS $$
 DECLARE
   key_values CONSTANT _timeflake.column[] :=
-    _timeflake.followers(_timeflake.key_columns(job));
+    _timeflake.followers(_timeflake.key_columns(request));
 BEGIN
   RETURN QUERY
   WITH rules AS MATERIALIZED (
     SELECT r.*, _timeflake.inputs(r.relation, r.columns) AS inputs
-    FROM _timeflake.rules(job, '{}'::_timeflake.column[]) AS r
+    FROM _timeflake.rules(scope, '{}'::_timeflake.column[]) AS r
     WHERE NOT r.is_inherited AND r.way_out IS NULL
   ), partition_keys AS MATERIALIZED (
     SELECT * FROM _timeflake.partition_keys()
@@ -100,12 +102,12 @@ BEGIN
                           _timeflake.call(generator, way.spelling), needed),
                         coalesce(pg_get_partition_constraintdef(r.relation), 'true'),
                         r.condition, r.unique_key)
-               FROM unnest(ARRAY[job.generator, 'gen_random_uuid()'::regprocedure]) AS generator)
+               FROM unnest(ARRAY[scope.generator, 'gen_random_uuid()'::regprocedure]) AS generator)
   FROM rules r
-  JOIN unnest(job.changing) AS c ON c.relation = r.relation AND c.column_name = ANY (r.inputs)
+  JOIN unnest(scope.changing) AS c ON c.relation = r.relation AND c.column_name = ANY (r.inputs)
   JOIN pg_class own ON own.oid = r.relation
   CROSS JOIN LATERAL (
-    SELECT coalesce(job.spelling, _timeflake.default_spelling(c.relation, c.column_name)))
+    SELECT coalesce(scope.spelling, _timeflake.default_spelling(c.relation, c.column_name)))
     AS way (spelling)
   CROSS JOIN array_cat(r.columns, ARRAY(
     SELECT k.column_name FROM partition_keys k
@@ -114,24 +116,25 @@ BEGIN
     AND CASE WHEN r.unique_key IS NULL
           THEN (c.relation, c.column_name) IN (SELECT * FROM unnest(defaulted))
                -- A child's check may only say which rows belong in it.
-               AND (own.relispartition OR c.relation IN (SELECT k.relation FROM unnest(job.keys) AS k))
+               AND (own.relispartition OR c.relation IN (SELECT k.relation FROM unnest(request.keys) AS k))
           ELSE (_timeflake.column_class(c.relation, c.column_name) = 'uuid'
                 OR (c.relation, c.column_name) IN (SELECT * FROM unnest(key_values)))
-               AND (c.relation, c.column_name) IN (SELECT * FROM unnest(defaulted || job.written))
+               AND (c.relation, c.column_name) IN (SELECT * FROM unnest(defaulted || scanned.written))
         END;
 END $$;
 
-CREATE FUNCTION _timeflake.future_blockers(job _timeflake.job, defaulted _timeflake.column[])
+CREATE FUNCTION _timeflake.future_blockers(request _timeflake.request, scope _timeflake.scope,
+                                           scanned _timeflake.scanned, defaulted _timeflake.column[])
   RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET array_nulls = on AS $$
 DECLARE
-  reading_path CONSTANT text := _timeflake.reading_path(job);
+  reading_path CONSTANT text := _timeflake.reading_path(request, scope);
   trial record;
   query text;
   failures bigint[];
   error text;
 BEGIN
-  FOR trial IN SELECT * FROM _timeflake.future_trials(job, defaulted) WHERE NOT job.undo LOOP
+  FOR trial IN SELECT * FROM _timeflake.future_trials(request, scope, scanned, defaulted) WHERE NOT request.undo LOOP
     failures := NULL;
     error := NULL;
     FOREACH query IN ARRAY trial.queries LOOP
@@ -157,7 +160,7 @@ BEGIN
       -- With other columns, it may be the copied row that does not suit any new id.
       RETURN QUERY
       SELECT 'check_violation', trial.subject,
-             concat(format('the ids of %s would break %s', job.generator, trial.subject), ': ' || error),
+             concat(format('the ids of %s would break %s', scope.generator, trial.subject), ': ' || error),
              'Change the constraint, or add the partition, first.'
       WHERE failures[1] > 0 AND (trial.is_on_the_id_alone OR failures[2] = 0);
     END IF;

@@ -14,12 +14,14 @@ BEGIN
 END $$;
 
 -- Its arguments say which column is the key, which has the time, and which hold its ids.
-CREATE FUNCTION _timeflake.question_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
+CREATE FUNCTION _timeflake.question_blockers(request _timeflake.request, scope _timeflake.scope,
+                                             scanned _timeflake.scanned)
+  RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  key CONSTANT _timeflake.column := (_timeflake.key_columns(job))[1];
+  key CONSTANT _timeflake.column := (_timeflake.key_columns(request))[1];
 BEGIN
-  IF job.sheet IS NOT NULL OR key <> ALL (_timeflake.with_old_ids(job.sightings)) THEN
+  IF request.sheet IS NOT NULL OR key <> ALL (_timeflake.with_old_ids(scanned.sightings)) THEN
     RETURN;
   END IF;
   RETURN QUERY
@@ -28,9 +30,9 @@ BEGIN
          format('%s needs your decision. %s', _timeflake.label(key.relation, key.column_name),
                 rtrim(string_agg(q.evidence, ' '), '.')),
          'Make a sheet with timeflake_survey(), answer its question, and run timeflake_rekey_all().'
-  FROM (SELECT * FROM _timeflake.meaning_questions(job)
+  FROM (SELECT * FROM _timeflake.meaning_questions(request, scanned)
         UNION ALL
-        SELECT * FROM _timeflake.computed_questions(job, ARRAY[key])) AS q
+        SELECT * FROM _timeflake.computed_questions(request, scope, ARRAY[key])) AS q
   WHERE (q.relation, q.column_name) = (key.relation, key.column_name)
   HAVING count(*) > 0;
 END $$;

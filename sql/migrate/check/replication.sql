@@ -2,7 +2,7 @@
 
 -- PostgreSQL refuses an UPDATE that a subscriber could not match with its row. The catalogs are
 -- read as JSON, since older versions lack these columns.
-CREATE FUNCTION _timeflake.publication_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
+CREATE FUNCTION _timeflake.publication_blockers(scope _timeflake.scope) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -16,7 +16,7 @@ BEGIN
               AND to_jsonb(r) -> 'prattrs' @> to_jsonb(a.attnum)) AS listed,
            _timeflake.columns_in(p.published_as, to_jsonb(r) ->> 'prqual') AS filtered,
            to_jsonb(pub) ->> 'pubgencols' AS generated_mode
-    FROM _timeflake.published(job.tables) AS p
+    FROM _timeflake.published(scope.tables) AS p
     JOIN pg_publication pub ON pub.oid = p.publication_id
     JOIN pg_class c ON c.oid = p.table_id AND c.relkind = 'r'
     LEFT JOIN pg_publication_rel r ON (r.prpubid, r.prrelid) = (pub.oid, p.published_as)
@@ -55,10 +55,11 @@ EXCEPTION WHEN undefined_function THEN
 END $$;
 
 -- What would stop a subscriber, or leave it with other rows.
-CREATE FUNCTION _timeflake.subscriber_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
+CREATE FUNCTION _timeflake.subscriber_blockers(scope _timeflake.scope, scanned _timeflake.scanned)
+  RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  written CONSTANT oid[] := _timeflake.written_tables(job);
+  written CONSTANT oid[] := _timeflake.written_tables(scanned);
 BEGIN
   RETURN QUERY
   WITH published AS MATERIALIZED (
@@ -67,7 +68,7 @@ BEGIN
     FROM _timeflake.published(written) AS p
     JOIN pg_publication pub ON pub.oid = p.publication_id
     JOIN pg_class c ON c.oid = p.table_id AND c.relkind = 'r'
-    JOIN _timeflake.ranges(job) AS r ON r.relation = p.table_id
+    JOIN _timeflake.ranges(scope) AS r ON r.relation = p.table_id
   )
   SELECT 'object_not_in_prerequisite_state',
          format('%s in %I', relation, publication),
@@ -108,14 +109,15 @@ BEGIN
      OR s.srrelid IN (SELECT pg_partition_ancestors(unnest(written))::oid);
 END $$;
 
-CREATE FUNCTION _timeflake.publication_warnings(job _timeflake.job) RETURNS SETOF _timeflake.finding
+CREATE FUNCTION _timeflake.publication_warnings(request _timeflake.request, scope _timeflake.scope)
+  RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT NULL::text,
-         _timeflake.map(job),
+         _timeflake.map(request),
          format('The map %s joins a publication, but the rekey sends none of its rows',
-                _timeflake.map(job)),
+                _timeflake.map(request)),
          'Before a subscriber refreshes that publication, create the map''s table there.'
-  WHERE _timeflake.is_swept(job);
+  WHERE _timeflake.is_swept(request, scope);
 END $$;

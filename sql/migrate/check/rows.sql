@@ -1,15 +1,17 @@
 -- What stops a rekey, and shows only in the rows as they are.
 
-CREATE FUNCTION _timeflake.time_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
+CREATE FUNCTION _timeflake.time_blockers(request _timeflake.request, scope _timeflake.scope,
+                                         scanned _timeflake.scanned)
+  RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  IF NOT EXISTS (SELECT FROM unnest(job.sightings) AS s WHERE s.may_lack_times) THEN
+  IF NOT EXISTS (SELECT FROM unnest(scanned.sightings) AS s WHERE s.may_lack_times) THEN
     RETURN;
   END IF;
   RETURN QUERY
   WITH faulty AS (
     SELECT d.key_number, d.created_at IS NULL AS is_null, count(*) AS ids
-    FROM _timeflake.dated_ids(job) AS d
+    FROM _timeflake.dated_ids(request, scope) AS d
     WHERE _timeflake.is_out_of_range(d.created_at) IS NOT FALSE
     GROUP BY 1, 2
   )
@@ -25,16 +27,17 @@ BEGIN
                      'docs/migrating.md), or pass fallback_time.'
               ELSE 'Correct their times, or fallback_time, to lie between the years 1970 and 10889.' END
   FROM faulty
-  JOIN unnest(job.keys) WITH ORDINALITY AS k ON k.ordinality = faulty.key_number
+  JOIN unnest(request.keys) WITH ORDINALITY AS k ON k.ordinality = faulty.key_number
   ORDER BY k.ordinality;
 END $$;
 
 -- Rows get past a foreign key while its triggers are off. Then it cannot be added again.
 -- And any foreign key, even one that is NOT VALID, checks a row that changes partition.
-CREATE FUNCTION _timeflake.orphan_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
+CREATE FUNCTION _timeflake.orphan_blockers(request _timeflake.request, scope _timeflake.scope)
+  RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  foreign_keys CONSTANT oid[] := _timeflake.foreign_keys(job.changing);
+  foreign_keys CONSTANT oid[] := _timeflake.foreign_keys(scope.changing);
   key record;
   query text;
   orphans bigint;
@@ -42,7 +45,7 @@ BEGIN
   FOR key IN
     SELECT c.conname, r.relation, source.oid::regclass AS source, c.confrelid::regclass AS target, pairs.*
     FROM pg_constraint c
-    JOIN _timeflake.ranges(job) AS r ON r.relation = c.conrelid
+    JOIN _timeflake.ranges(scope) AS r ON r.relation = c.conrelid
     -- Any row that may move into the partition must pass.
     JOIN pg_class source ON source.oid = coalesce(r.moves_within, r.relation)
     CROSS JOIN LATERAL (
@@ -60,14 +63,15 @@ BEGIN
       AND to_jsonb(c) ->> 'conenforced' IS DISTINCT FROM 'false'
       AND CASE WHEN c.oid = ANY (foreign_keys) THEN c.convalidated
                ELSE r.moves_within IS NOT NULL END
-      AND _timeflake.obstacle(source.oid, job.access) IS NULL
-      AND _timeflake.obstacle(c.confrelid, job.access) IS NULL
+      AND _timeflake.obstacle(source.oid, scope.access) IS NULL
+      AND _timeflake.obstacle(c.confrelid, scope.access) IS NULL
   LOOP
     query := format(
       'SELECT pg_catalog.count(*) FROM %s t WHERE %s AND NOT EXISTS (SELECT 1 FROM %s k WHERE %s)',
       _timeflake.alone(key.source), key.is_set, _timeflake.alone(key.target), key.is_equal);
     BEGIN
-      orphans := (SELECT amount FROM _timeflake.probe(key.source, query, job.search_path) AS counted (amount bigint));
+      orphans := (SELECT amount
+                  FROM _timeflake.probe(key.source, query, request.search_path) AS counted (amount bigint));
     EXCEPTION
       -- A foreign key may span columns of different collations. This query may not.
       WHEN indeterminate_collation THEN
@@ -84,7 +88,7 @@ BEGIN
 END $$;
 
 -- PostgreSQL checks such a constraint row by row, when some rows have their new ids and some their old.
-CREATE FUNCTION _timeflake.exclusion_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
+CREATE FUNCTION _timeflake.exclusion_blockers(scanned _timeflake.scanned) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -92,7 +96,7 @@ BEGIN
          format('%I on %s', c.conname, w.relation),
          format('exclusion constraint %I on %s compares ids by more than equality', c.conname, w.relation),
          'Drop it first, in the same transaction, and add it again after the rekey.'
-  FROM _timeflake.derived(job.written) AS w
+  FROM _timeflake.derived(scanned.written) AS w
   JOIN pg_constraint c ON c.conrelid = w.relation AND c.contype = 'x'
   JOIN pg_index i ON i.indexrelid = c.conindid
   JOIN pg_attribute a ON (a.attrelid, a.attname) = (w.relation, w.column_name)

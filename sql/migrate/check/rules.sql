@@ -1,11 +1,11 @@
 -- The rules that a changed row must keep, which trial.sql tries.
 
-CREATE FUNCTION _timeflake.check_rules(job _timeflake.job) RETURNS SETOF _timeflake.rule
+CREATE FUNCTION _timeflake.check_rules(scope _timeflake.scope) RETURNS SETOF _timeflake.rule
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   set_aside CONSTANT oid[] := ARRAY(
     SELECT tree.constraint_id
-    FROM _timeflake.with_copies(_timeflake.unvalidated_checks(job)) AS tree
+    FROM _timeflake.with_copies(_timeflake.unvalidated_checks(scope)) AS tree
     JOIN pg_constraint c ON c.oid = tree.constraint_id
     WHERE tree.depth = 0 OR NOT c.conislocal AND c.coninhcount = 1);
 BEGIN
@@ -24,7 +24,7 @@ BEGIN
            AND (NOT c.convalidated OR _timeflake.may_drift(c.conbin::text)),
          NULL::text
   FROM pg_constraint c
-  WHERE c.conrelid = ANY (job.tables)
+  WHERE c.conrelid = ANY (scope.tables)
     AND (c.contype = 'c' OR c.contype = 'n' AND NOT c.convalidated)
     AND to_jsonb(c) ->> 'conenforced' IS DISTINCT FROM 'false'
     -- A trial row lacks the table's type.
@@ -32,7 +32,7 @@ BEGIN
     -- Such a function may look a new id up in a table, where a trial has only the old ones.
     AND NOT (EXISTS (SELECT FROM _timeflake.functions_in(c.conbin::text) AS f
                      WHERE f.volatility <> 'i' AND NOT f.is_built_in)
-             AND EXISTS (SELECT FROM unnest(job.changing) AS each_one
+             AND EXISTS (SELECT FROM unnest(scope.changing) AS each_one
                          WHERE each_one.relation = c.conrelid
                            AND each_one.column_name = ANY (_timeflake.columns_in(c.conrelid, c.conbin::text)))
              AND c.oid <> ALL (set_aside));
@@ -40,7 +40,7 @@ END $$;
 
 -- A new id is as unique as its old one. What is computed from it may not be, and a mixed column
 -- may have both.
-CREATE FUNCTION _timeflake.unique_rules(job _timeflake.job, mixed _timeflake.column[])
+CREATE FUNCTION _timeflake.unique_rules(scope _timeflake.scope, mixed _timeflake.column[])
   RETURNS SETOF _timeflake.rule
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -57,7 +57,7 @@ BEGIN
          false,
          false,
          NULL::text
-  FROM _timeflake.ranges(job) AS r
+  FROM _timeflake.ranges(scope) AS r
   JOIN pg_index i ON i.indrelid = r.relation AND i.indisunique
   JOIN pg_class index ON index.oid = i.indexrelid
   CROSS JOIN LATERAL (
@@ -77,7 +77,7 @@ BEGIN
 END $$;
 
 -- Computing a value tries its domain, its generating expression, or the keys of its JSON objects.
-CREATE FUNCTION _timeflake.column_rules(job _timeflake.job, mixed _timeflake.column[])
+CREATE FUNCTION _timeflake.column_rules(scope _timeflake.scope, mixed _timeflake.column[])
   RETURNS SETOF _timeflake.rule
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -92,7 +92,7 @@ BEGIN
          false,
          false,
          NULL::text
-  FROM _timeflake.ranges(job) AS r
+  FROM _timeflake.ranges(scope) AS r
   JOIN pg_attribute a ON a.attrelid = r.relation AND a.attnum > 0
   JOIN pg_type t ON t.oid = a.atttypid
   LEFT JOIN pg_attribute above ON (above.attrelid, above.attname) = (r.moves_within, a.attname)
@@ -104,7 +104,7 @@ BEGIN
                              OR t.oid IN (SELECT c.contypid FROM pg_constraint c));
 END $$;
 
-CREATE FUNCTION _timeflake.partition_rules(job _timeflake.job) RETURNS SETOF _timeflake.rule
+CREATE FUNCTION _timeflake.partition_rules(scope _timeflake.scope) RETURNS SETOF _timeflake.rule
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -120,14 +120,14 @@ BEGIN
          false,
          false,
          NULL::text
-  FROM _timeflake.ranges(job) AS r
+  FROM _timeflake.ranges(scope) AS r
   JOIN pg_class c ON c.oid = r.relation AND c.relkind = 'r'
   WHERE r.moves_within IS NOT NULL
   GROUP BY r.moves_within;
 END $$;
 
 -- A subscriber loses a row that leaves a row filter, and gets a second one that enters it.
-CREATE FUNCTION _timeflake.filter_rules(job _timeflake.job) RETURNS SETOF _timeflake.rule
+CREATE FUNCTION _timeflake.filter_rules(scope _timeflake.scope) RETURNS SETOF _timeflake.rule
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -141,16 +141,16 @@ BEGIN
          false,
          'Its subscribers would lose or gain rows. '
          'During the run, a row filter must pass both ids of a row, or neither.'
-  FROM _timeflake.row_filters(job.tables) AS f, unnest('{IS TRUE,IS NOT TRUE}'::text[]) AS side;
+  FROM _timeflake.row_filters(scope.tables) AS f, unnest('{IS TRUE,IS NOT TRUE}'::text[]) AS side;
 END $$;
 
-CREATE FUNCTION _timeflake.rules(job _timeflake.job, mixed _timeflake.column[])
+CREATE FUNCTION _timeflake.rules(scope _timeflake.scope, mixed _timeflake.column[])
   RETURNS SETOF _timeflake.rule
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN QUERY SELECT * FROM _timeflake.check_rules(job);
-  RETURN QUERY SELECT * FROM _timeflake.unique_rules(job, mixed);
-  RETURN QUERY SELECT * FROM _timeflake.column_rules(job, mixed);
-  RETURN QUERY SELECT * FROM _timeflake.partition_rules(job);
-  RETURN QUERY SELECT * FROM _timeflake.filter_rules(job);
+  RETURN QUERY SELECT * FROM _timeflake.check_rules(scope);
+  RETURN QUERY SELECT * FROM _timeflake.unique_rules(scope, mixed);
+  RETURN QUERY SELECT * FROM _timeflake.column_rules(scope, mixed);
+  RETURN QUERY SELECT * FROM _timeflake.partition_rules(scope);
+  RETURN QUERY SELECT * FROM _timeflake.filter_rules(scope);
 END $$;

@@ -1,6 +1,7 @@
 -- What stops a rekey for reasons outside its tables: the transaction and the lock table.
 
-CREATE FUNCTION _timeflake.transaction_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
+CREATE FUNCTION _timeflake.transaction_blockers(request _timeflake.request, scope _timeflake.scope)
+  RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET lock_timeout = '100ms' AS $$
 DECLARE
   written regclass;
@@ -19,11 +20,11 @@ BEGIN
   FOR written IN
     SELECT l.relation::regclass
     FROM pg_locks l
-    WHERE l.pid = pg_backend_pid() AND l.mode = 'RowExclusiveLock' AND l.relation = ANY (job.tables)
+    WHERE l.pid = pg_backend_pid() AND l.mode = 'RowExclusiveLock' AND l.relation = ANY (scope.tables)
   LOOP
     harmless_change := format('ALTER TABLE ONLY %s RESET (fillfactor)', written);
     BEGIN
-      PERFORM set_config('search_path', job.search_path, true);
+      PERFORM set_config('search_path', request.search_path, true);
       EXECUTE harmless_change;
       RAISE SQLSTATE 'TFEND';
     EXCEPTION
@@ -41,16 +42,16 @@ END $$;
 
 -- Each table, index and TOAST table that is written takes a lock, and so does each constraint and
 -- trigger that is dropped, and each index that may be built anew.
-CREATE FUNCTION _timeflake.lock_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
+CREATE FUNCTION _timeflake.lock_blockers(scope _timeflake.scope) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  foreign_keys CONSTANT oid[] := _timeflake.foreign_keys(job.changing);
+  foreign_keys CONSTANT oid[] := _timeflake.foreign_keys(scope.changing);
   needed CONSTANT bigint :=
-    cardinality(job.tables)
-    + (SELECT count(*) FROM pg_index i WHERE i.indrelid = ANY (job.tables))
+    cardinality(scope.tables)
+    + (SELECT count(*) FROM pg_index i WHERE i.indrelid = ANY (scope.tables))
     + (SELECT count(*) * 3 FROM pg_index i JOIN pg_class c ON c.oid = i.indrelid
-       WHERE c.oid = ANY (job.tables) AND c.relpages >= 64)
-    + (SELECT count(*) * 2 FROM pg_class c WHERE c.oid = ANY (job.tables) AND c.reltoastrelid <> 0)
+       WHERE c.oid = ANY (scope.tables) AND c.relpages >= 64)
+    + (SELECT count(*) * 2 FROM pg_class c WHERE c.oid = ANY (scope.tables) AND c.reltoastrelid <> 0)
     + cardinality(foreign_keys)
     + (SELECT count(*) FROM pg_trigger t WHERE t.tgconstraint = ANY (foreign_keys));
   processes CONSTANT bigint := (

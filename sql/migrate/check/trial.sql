@@ -40,22 +40,26 @@ CREATE FUNCTION _timeflake.breach_hint() RETURNS text
 
 -- The changing columns in which two values could become one: those that have new ids already, and
 -- strings, where mixed case becomes lower case.
-CREATE FUNCTION _timeflake.mixed_columns(job _timeflake.job) RETURNS _timeflake.column[]
+CREATE FUNCTION _timeflake.mixed_columns(request _timeflake.request, scope _timeflake.scope,
+                                         scanned _timeflake.scanned)
+  RETURNS _timeflake.column[]
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  places CONSTANT _timeflake.place[] := _timeflake.written_places(job);
+  places CONSTANT _timeflake.place[] := _timeflake.written_places(scope, scanned);
 BEGIN
   RETURN _timeflake.followers(ARRAY(
     SELECT (p.relation, p.column_name)::_timeflake.column
     FROM unnest(places) WITH ORDINALITY AS p
     WHERE p.type_class = 'string'
        OR p.ordinality IN (SELECT DISTINCT h.place_number
-                           FROM _timeflake.held_ids(places, _timeflake.all_versions(), job.search_path) AS h
-                           JOIN _timeflake.all_pairs(job) AS pair ON pair.new_id = h.id)));
+                           FROM _timeflake.held_ids(places, _timeflake.all_versions(), request.search_path) AS h
+                           JOIN _timeflake.all_pairs(request, scope, scanned) AS pair ON pair.new_id = h.id)));
 END $$;
 
 -- For each rule that could break, a query that gives its blocker if it does.
-CREATE FUNCTION _timeflake.trials(job _timeflake.job, only_set_aside boolean) RETURNS SETOF text
+CREATE FUNCTION _timeflake.trials(request _timeflake.request, scope _timeflake.scope, scanned _timeflake.scanned,
+                                  only_set_aside boolean)
+  RETURNS SETOF text
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
   SET DateStyle = ISO SET IntervalStyle = postgres SET extra_float_digits = 3 AS $$
 DECLARE
@@ -66,7 +70,7 @@ DECLARE
   breaches text;
 BEGIN
   IF NOT only_set_aside THEN
-    mixed := _timeflake.mixed_columns(job);
+    mixed := _timeflake.mixed_columns(request, scope, scanned);
   END IF;
   FOR rule IN
     SELECT rules.*,
@@ -74,11 +78,11 @@ BEGIN
            r.moves_within IS NULL AS stays,
            r.moves_within <> r.relation AS takes_in_rows,
            changing.names
-    FROM _timeflake.rules(job, mixed) AS rules
-    JOIN _timeflake.ranges(job) AS r ON r.relation = rules.relation
+    FROM _timeflake.rules(scope, mixed) AS rules
+    JOIN _timeflake.ranges(scope) AS r ON r.relation = rules.relation
     JOIN pg_class c ON c.oid = r.relation
     JOIN (SELECT each_one.relation, array_agg(each_one.column_name) AS names
-          FROM unnest(job.changing) AS each_one
+          FROM unnest(scope.changing) AS each_one
           GROUP BY each_one.relation) AS changing
       ON changing.relation = coalesce(r.moves_within, r.relation)
     -- Each rule is tried once: where the rows are, or else where it is defined.
@@ -101,7 +105,7 @@ BEGIN
       '(SELECT *, tableoid, ctid FROM %s%s WHERE (%s) IS NOT FALSE) %s OFFSET 0) t WHERE %s',
       CASE WHEN rule.stays THEN 'ONLY ' END, rule.source,
       CASE WHEN rule.is_set_aside THEN rule.condition ELSE 'true' END,
-      _timeflake.trial_rows(rule.source, mapped, job.versions, rule.unique_key IS NULL),
+      _timeflake.trial_rows(rule.source, mapped, scanned.versions, rule.unique_key IS NULL),
       coalesce(CASE WHEN rule.takes_in_rows THEN pg_get_partition_constraintdef(rule.relation) END,
                'true'));
     breaches := CASE WHEN rule.unique_key IS NULL
@@ -122,25 +126,26 @@ BEGIN
 END $$;
 
 -- The run itself enforces every rule but those that it sets aside.
-CREATE FUNCTION _timeflake.trial_blockers(job _timeflake.job, only_set_aside boolean)
+CREATE FUNCTION _timeflake.trial_blockers(request _timeflake.request, scope _timeflake.scope,
+                                          scanned _timeflake.scanned, only_set_aside boolean)
   RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET array_nulls = on AS $$
 DECLARE
   -- Each query works the pairs out again, but its memory grows with its trials.
   trials_in_a_query CONSTANT integer := 100;
-  reading_path CONSTANT text := _timeflake.reading_path(job);
+  reading_path CONSTANT text := _timeflake.reading_path(request, scope);
   query text;
   hint text;
 BEGIN
   FOR query IN
-    SELECT format('WITH pairs AS MATERIALIZED (SELECT * FROM _timeflake.all_pairs($1)) %s',
+    SELECT format('WITH pairs AS MATERIALIZED (SELECT * FROM _timeflake.all_pairs($1, $2, $3)) %s',
                   string_agg(trial, ' UNION ALL '))
-    FROM _timeflake.trials(job, only_set_aside) WITH ORDINALITY AS trials (trial, number)
+    FROM _timeflake.trials(request, scope, scanned, only_set_aside) WITH ORDINALITY AS trials (trial, number)
     GROUP BY number / trials_in_a_query
   LOOP
     BEGIN
       PERFORM set_config('search_path', reading_path, true);
-      RETURN QUERY EXECUTE query USING job;
+      RETURN QUERY EXECUTE query USING request, scope, scanned;
       RAISE SQLSTATE 'TFEND';
     EXCEPTION
       WHEN SQLSTATE 'TFEND' THEN

@@ -1,23 +1,24 @@
 -- Whoever can write a sheet or a map decides which ids a rekey writes, and where.
 
-CREATE FUNCTION _timeflake.trust_blockers(job _timeflake.job) RETURNS SETOF _timeflake.finding
+CREATE FUNCTION _timeflake.trust_blockers(request _timeflake.request, scope _timeflake.scope)
+  RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   caller CONSTANT oid := quote_ident(current_user)::regrole::oid;
   key_owners CONSTANT oid[] := _timeflake.owners(
-    ARRAY(SELECT k.relation::oid FROM unnest(job.keys) AS k));
+    ARRAY(SELECT k.relation::oid FROM unnest(request.keys) AS k));
   -- A sheet may be a view.
   sheets CONSTANT oid[] := ARRAY(
     WITH RECURSIVE sources (source) AS (
-      SELECT job.sheet::oid
+      SELECT request.sheet::oid
       UNION
       SELECT _timeflake.read_by(source) FROM sources
     )
     SELECT c.oid FROM sources JOIN pg_class c ON c.oid = source
     WHERE c.relpersistence <> 't' AND c.relnamespace <> 'pg_catalog'::regnamespace);
   maps CONSTANT oid[] := ARRAY(
-    SELECT map::oid FROM _timeflake.trusted_maps(job) AS map
-    WHERE map = job.existing_map OR map = ANY (job.other_maps) AND NOT job.undo);
+    SELECT map::oid FROM _timeflake.trusted_maps(request) AS map
+    WHERE map = scope.existing_map OR map = ANY (scope.other_maps) AND NOT request.undo);
 BEGIN
   RETURN QUERY
   WITH writers AS (

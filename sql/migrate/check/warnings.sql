@@ -1,6 +1,6 @@
 -- What a rekey means for the application, which it cannot see.
 
-CREATE FUNCTION _timeflake.application_warnings(job _timeflake.job) RETURNS SETOF _timeflake.finding
+CREATE FUNCTION _timeflake.application_warnings(request _timeflake.request) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -8,16 +8,18 @@ BEGIN
          _timeflake.label(k.relation, k.column_name),
          format('Key %s.%I has no default, so the application makes its ids', k.relation, k.column_name),
          _timeflake.application_note()
-  FROM unnest(job.keys) AS k
-  WHERE NOT job.undo AND _timeflake.default(k.relation, k.column_name) IS NULL;
+  FROM unnest(request.keys) AS k
+  WHERE NOT request.undo AND _timeflake.default(k.relation, k.column_name) IS NULL;
 END $$;
 
-CREATE FUNCTION _timeflake.key_warnings(job _timeflake.job) RETURNS SETOF _timeflake.finding
+CREATE FUNCTION _timeflake.key_warnings(request _timeflake.request, scope _timeflake.scope,
+                                        scanned _timeflake.scanned)
+  RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   rekeyed CONSTANT _timeflake.key[] := ARRAY(
-    SELECT k FROM unnest(job.keys) AS k
-    WHERE NOT job.undo AND (k.relation, k.column_name) IN (SELECT * FROM unnest(job.written)));
+    SELECT k FROM unnest(request.keys) AS k
+    WHERE NOT request.undo AND (k.relation, k.column_name) IN (SELECT * FROM unnest(scanned.written)));
 BEGIN
   RETURN QUERY
   SELECT NULL::text,
@@ -25,7 +27,7 @@ BEGIN
          format('The rows of %s will take fallback_time, although it has %s', k.relation, unused),
          'If such a column says when a row was made, name it as time_column.'
   FROM unnest(rekeyed) AS k, _timeflake.unused_times(k.relation) AS unused
-  WHERE k.time_column IS NULL AND job.fallback_time IS NOT NULL AND unused IS NOT NULL;
+  WHERE k.time_column IS NULL AND request.fallback_time IS NOT NULL AND unused IS NOT NULL;
 
   RETURN QUERY
   SELECT NULL::text,
@@ -34,7 +36,7 @@ BEGIN
                 'will not be valid UUIDs', k.relation, k.column_name),
          'Leave out uuidv7 => false to keep them valid.'
   FROM unnest(rekeyed) AS k
-  WHERE NOT job.uuidv7 AND _timeflake.default_kind(k.relation, k.column_name) = 'uuidv7';
+  WHERE NOT request.uuidv7 AND _timeflake.default_kind(k.relation, k.column_name) = 'uuidv7';
 
   RETURN QUERY
   SELECT NULL::text,
@@ -43,11 +45,11 @@ BEGIN
                 _timeflake.default(d.relation, d.column_name),
                 d.relation, d.column_name, d.new_default),
          'If it makes time-ordered ids, you can set it again afterwards.'
-  FROM _timeflake.replaced_defaults(job) AS d
+  FROM _timeflake.replaced_defaults(request, scope) AS d
   WHERE d.old_kind = 'unknown';
 END $$;
 
-CREATE FUNCTION _timeflake.generated_warnings(job _timeflake.job) RETURNS SETOF _timeflake.finding
+CREATE FUNCTION _timeflake.generated_warnings(scanned _timeflake.scanned) RETURNS SETOF _timeflake.finding
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
@@ -55,5 +57,5 @@ BEGIN
          _timeflake.label(g.relation, g.column_name),
          format('Generated column %s.%I is built from a column that changes', g.relation, g.column_name),
          'Its values may change, and copies of them elsewhere will not.'
-  FROM _timeflake.generated_from(job.written) AS g;
+  FROM _timeflake.generated_from(scanned.written) AS g;
 END $$;

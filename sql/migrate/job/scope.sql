@@ -19,53 +19,52 @@ BEGIN
     SELECT c FROM unnest(changing) AS c);
 END $$;
 
-CREATE FUNCTION _timeflake.key_columns(job _timeflake.job) RETURNS _timeflake.column[]
+CREATE FUNCTION _timeflake.key_columns(request _timeflake.request) RETURNS _timeflake.column[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN ARRAY(SELECT (k.relation, k.column_name)::_timeflake.column
-               FROM unnest(job.keys) AS k);
+               FROM unnest(request.keys) AS k);
 END $$;
 
-CREATE FUNCTION _timeflake.scope(job _timeflake.job) RETURNS _timeflake.job
+CREATE FUNCTION _timeflake.find_scope(request _timeflake.request) RETURNS _timeflake.scope
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  leaders _timeflake.column[] := _timeflake.key_columns(job) || ARRAY(
+  scope _timeflake.scope;
+  leaders _timeflake.column[] := _timeflake.key_columns(request) || ARRAY(
     SELECT h
-    FROM unnest(job.holders) AS h
+    FROM unnest(request.holders) AS h
     JOIN pg_class c ON c.oid = h.relation AND c.relkind <> 'm'
     WHERE _timeflake.is_changeable(_timeflake.column_class(h.relation, h.column_name)));
 BEGIN
-  IF cardinality(job.faults) > 0 THEN
-    RETURN job;
+  IF cardinality(request.faults) > 0 THEN
+    RETURN scope;
   END IF;
-  job.generator := format('%I.%I()', _timeflake.schema(),
-                          CASE WHEN job.uuidv7 THEN 'timeflake_uuidv7' ELSE 'timeflake' END)::regprocedure;
-  job.changing := NULL;
+  scope.generator := format('%I.%I()', _timeflake.schema(),
+                          CASE WHEN request.uuidv7 THEN 'timeflake_uuidv7' ELSE 'timeflake' END)::regprocedure;
   WHILE cardinality(leaders) > 0 LOOP
-    job.changing := _timeflake.followers(job.changing || leaders);
-    leaders := _timeflake.lifted(job.changing);
+    scope.changing := _timeflake.followers(scope.changing || leaders);
+    leaders := _timeflake.lifted(scope.changing);
   END LOOP;
-  job.tables := ARRAY(SELECT DISTINCT c.relation::oid FROM unnest(job.changing) AS c ORDER BY 1);
-  job.faults := ARRAY(SELECT _timeflake.ownership_blockers(job.tables));
-  job.views := ARRAY(
+  scope.tables := ARRAY(SELECT DISTINCT c.relation::oid FROM unnest(scope.changing) AS c ORDER BY 1);
+  scope.views := ARRAY(
     SELECT c.oid FROM pg_class c
     WHERE c.relkind = 'm' AND c.relispopulated
-      AND c.oid IN (SELECT h.relation FROM unnest(job.holders) AS h));
-  job.access := (_timeflake.own_roles() || _timeflake.owners(job.tables || job.views), '{}'::oid[])::_timeflake.access;
-  job.existing_map := (
+      AND c.oid IN (SELECT h.relation FROM unnest(request.holders) AS h));
+  scope.access.owners := _timeflake.own_roles() || _timeflake.owners(scope.tables || scope.views);
+  scope.existing_map := (
     SELECT c.oid::regclass
     FROM pg_class c
     JOIN pg_namespace n ON n.oid = c.relnamespace
-    WHERE (n.nspname, c.relname) = (job.map_schema, job.map_name));
-  job.other_maps := _timeflake.other_maps(job);
-  job.forced := ARRAY(SELECT c.oid FROM pg_class c
-                      WHERE c.oid = ANY (job.tables || job.existing_map::oid)
+    WHERE (n.nspname, c.relname) = (request.map_schema, request.map_name));
+  scope.other_maps := _timeflake.other_maps(request, scope);
+  scope.forced := ARRAY(SELECT c.oid FROM pg_class c
+                      WHERE c.oid = ANY (scope.tables || scope.existing_map::oid)
                         AND c.relforcerowsecurity);
-  RETURN job;
+  RETURN scope;
 END $$;
 
 -- The changing columns, with their types.
-CREATE FUNCTION _timeflake.changes(job _timeflake.job)
+CREATE FUNCTION _timeflake.changes(request _timeflake.request, scope _timeflake.scope)
   RETURNS TABLE (relation regclass, column_name name, base_type regtype, type_class text,
                  is_generated boolean, is_key boolean)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -73,27 +72,27 @@ BEGIN
   RETURN QUERY
   SELECT c.relation, c.column_name, known.base_type, known.type_class, known.generated <> '',
          k.relation IS NOT NULL
-  FROM unnest(job.changing) AS c
-  LEFT JOIN _timeflake.columns(job.tables) AS known USING (relation, column_name)
-  LEFT JOIN unnest(job.keys) AS k USING (relation, column_name);
+  FROM unnest(scope.changing) AS c
+  LEFT JOIN _timeflake.columns(scope.tables) AS known USING (relation, column_name)
+  LEFT JOIN unnest(request.keys) AS k USING (relation, column_name);
 END $$;
 
 -- The partitioned tables whose rows may move, since their partition key changes.
-CREATE FUNCTION _timeflake.moving(job _timeflake.job) RETURNS SETOF regclass
+CREATE FUNCTION _timeflake.moving(scope _timeflake.scope) RETURNS SETOF regclass
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT DISTINCT c.relation
-  FROM unnest(job.changing) AS c
+  FROM unnest(scope.changing) AS c
   JOIN _timeflake.partition_keys() USING (relation, column_name);
 END $$;
 
 -- Each changing table, with the highest partitioned table within which its rows may move.
-CREATE FUNCTION _timeflake.ranges(job _timeflake.job)
+CREATE FUNCTION _timeflake.ranges(scope _timeflake.scope)
   RETURNS TABLE (relation regclass, moves_within regclass)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  moving CONSTANT regclass[] := ARRAY(SELECT _timeflake.moving(job));
+  moving CONSTANT regclass[] := ARRAY(SELECT _timeflake.moving(scope));
 BEGIN
   RETURN QUERY
   SELECT table_id::regclass,
@@ -102,17 +101,17 @@ BEGIN
           WHERE ancestors.relid = ANY (moving)
           ORDER BY ancestors.ordinality DESC
           LIMIT 1)
-  FROM unnest(job.tables) AS table_id;
+  FROM unnest(scope.tables) AS table_id;
 END $$;
 
 -- An UPDATE would test a NOT VALID check on old rows that were never meant to pass it.
-CREATE FUNCTION _timeflake.unvalidated_checks(job _timeflake.job) RETURNS oid[]
+CREATE FUNCTION _timeflake.unvalidated_checks(scope _timeflake.scope) RETURNS oid[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN ARRAY(
     SELECT c.oid
     FROM pg_constraint c
-    WHERE c.conrelid = ANY (job.tables)
+    WHERE c.conrelid = ANY (scope.tables)
       AND c.contype IN ('c', 'n')
       AND NOT c.convalidated
       AND to_jsonb(c) ->> 'conenforced' IS DISTINCT FROM 'false'
@@ -120,7 +119,7 @@ BEGIN
 END $$;
 
 -- The defaults of the keys and their children that make ids, but not of the wanted kind.
-CREATE FUNCTION _timeflake.replaced_defaults(job _timeflake.job)
+CREATE FUNCTION _timeflake.replaced_defaults(request _timeflake.request, scope _timeflake.scope)
   RETURNS TABLE (relation regclass, column_name name, old_kind text, generator regprocedure,
                  new_default text)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
@@ -128,23 +127,23 @@ BEGIN
   RETURN QUERY
   SELECT DISTINCT member::regclass, k.column_name, kind, successor,
          _timeflake.call(successor, _timeflake.default_spelling(member::regclass, k.column_name))
-  FROM unnest(job.keys) AS k
+  FROM unnest(request.keys) AS k
   CROSS JOIN unnest(_timeflake.family(k.relation::oid)) AS member
   CROSS JOIN _timeflake.default_kind(member::regclass, k.column_name) AS kind
   CROSS JOIN LATERAL (
     SELECT CASE WHEN kind = 'timeflake' AND _timeflake.default(member::regclass, k.column_name) ~ 'monotonic[(]'
                 THEN format('%I.timeflake_monotonic_uuidv7()', _timeflake.schema())::regprocedure
-                ELSE job.generator END) AS chosen (successor)
-  WHERE NOT job.undo
+                ELSE scope.generator END) AS chosen (successor)
+  WHERE NOT request.undo
     AND (kind = 'unordered'
-         OR (kind = 'unknown' OR kind = 'timeflake' AND job.uuidv7)
+         OR (kind = 'unknown' OR kind = 'timeflake' AND request.uuidv7)
             AND NOT _timeflake.is_text_column(k.relation, k.column_name))
   ORDER BY 1, 2;
 END $$;
 
 -- The search_path under which a printed expression means what it did. It names built-in objects
 -- without their schema, and so it does the operator in NULLIF, IS DISTINCT FROM and CASE x WHEN.
-CREATE FUNCTION _timeflake.reading_path(job _timeflake.job) RETURNS text
+CREATE FUNCTION _timeflake.reading_path(request _timeflake.request, scope _timeflake.scope) RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   operator_schemas text;
@@ -153,27 +152,27 @@ BEGIN
   FROM pg_constraint c
   JOIN pg_depend d ON (d.classid, d.objid) = ('pg_constraint'::regclass, c.oid)
   JOIN pg_operator o ON (d.refclassid, d.refobjid) = ('pg_operator'::regclass, o.oid)
-  WHERE c.conrelid = ANY (job.tables) AND c.contype = 'c';
-  RETURN concat_ws(', ', 'pg_catalog', operator_schemas, nullif(btrim(job.search_path), ''),
+  WHERE c.conrelid = ANY (scope.tables) AND c.contype = 'c';
+  RETURN concat_ws(', ', 'pg_catalog', operator_schemas, nullif(btrim(request.search_path), ''),
                    'pg_temp');
 END $$;
 
 -- The tables to name in UPDATEs, so that each row with an old id is reached once. Rows move only in an
 -- UPDATE of their parent.
-CREATE FUNCTION _timeflake.targets(job _timeflake.job) RETURNS SETOF regclass
+CREATE FUNCTION _timeflake.targets(scope _timeflake.scope, scanned _timeflake.scanned) RETURNS SETOF regclass
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT DISTINCT coalesce(r.moves_within, r.relation)
-  FROM _timeflake.ranges(job) AS r
+  FROM _timeflake.ranges(scope) AS r
   JOIN pg_class c ON c.oid = r.relation
-  WHERE c.relkind = 'r' AND r.relation IN (SELECT w.relation FROM unnest(job.written) AS w);
+  WHERE c.relkind = 'r' AND r.relation IN (SELECT w.relation FROM unnest(scanned.written) AS w);
 END $$;
 
-CREATE FUNCTION _timeflake.written_tables(job _timeflake.job) RETURNS oid[]
+CREATE FUNCTION _timeflake.written_tables(scanned _timeflake.scanned) RETURNS oid[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN ARRAY(SELECT DISTINCT c.relation::oid FROM unnest(job.written) AS c);
+  RETURN ARRAY(SELECT DISTINCT c.relation::oid FROM unnest(scanned.written) AS c);
 END $$;
 
 -- The given columns, and all whose values come from theirs.

@@ -1,4 +1,4 @@
--- Turns a sheet into a job. What is wrong with a sheet becomes the job's faults.
+-- Turns a sheet into a request. What is wrong with a sheet becomes the request's faults.
 
 -- A sheet's rows as text. Its values are only ever looked up as names.
 CREATE FUNCTION _timeflake.read_sheet(sheet regclass, search_path text)
@@ -72,7 +72,7 @@ BEGIN
 END $$;
 
 -- Each row with its column, or else its fault. A row to skip may name a table that is gone.
-CREATE FUNCTION _timeflake.resolve(job _timeflake.job, entries _timeflake.entry[])
+CREATE FUNCTION _timeflake.resolve(request _timeflake.request, entries _timeflake.entry[])
   RETURNS TABLE (kind text, named _timeflake.key, fault _timeflake.finding)
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -85,19 +85,19 @@ BEGIN
     named := NULL;
     fault := NULL;
     BEGIN
-      named := _timeflake.entry_column(kind, entry, job.search_path);
+      named := _timeflake.entry_column(kind, entry, request.search_path);
     EXCEPTION WHEN syntax_error_or_access_rule_violation OR data_exception OR invalid_schema_name
                 OR feature_not_supported THEN
       CONTINUE WHEN kind = 'skip' AND SQLSTATE IN ('42P01', '3F000', '42501');
       -- Without a sheet, the row is an argument. A dry run lists a missing right all the same.
-      IF job.sheet IS NULL AND SQLSTATE <> '42501' THEN
+      IF request.sheet IS NULL AND SQLSTATE <> '42501' THEN
         RAISE;
       END IF;
       GET STACKED DIAGNOSTICS hint = PG_EXCEPTION_HINT;
       shown := format('(%s, %s, %s)', left(entry.kind, 63), left(entry.relation, 140),
                       left(entry.column_name, 63));
       fault := (SQLSTATE, shown,
-                CASE WHEN job.sheet IS NULL THEN SQLERRM
+                CASE WHEN request.sheet IS NULL THEN SQLERRM
                      ELSE format('sheet row %s: %s', shown, SQLERRM) END,
                 coalesce(nullif(hint, ''), 'Correct the row, or delete it.'));
     END;
@@ -105,15 +105,15 @@ BEGIN
   END LOOP;
 END $$;
 
--- Fills in a job's columns of each kind, and its faults.
-CREATE FUNCTION _timeflake.apply_sheet(job _timeflake.job, entries _timeflake.entry[])
-  RETURNS _timeflake.job
+-- Fills in a request's columns of each kind, and its faults.
+CREATE FUNCTION _timeflake.apply_sheet(request _timeflake.request, entries _timeflake.entry[])
+  RETURNS _timeflake.request
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   WITH resolved AS MATERIALIZED (
     SELECT e.kind, e.named, e.fault,
            ((e.named).relation, (e.named).column_name)::_timeflake.column AS target
-    FROM _timeflake.resolve(job, entries) AS e
+    FROM _timeflake.resolve(request, entries) AS e
   ), sound AS (
     SELECT * FROM resolved WHERE fault IS NULL
   ), faults AS (
@@ -125,7 +125,7 @@ BEGIN
                    string_agg(kind, ' and '), (target).relation, (target).column_name),
             'Keep one of those rows.')::_timeflake.finding
     FROM sound
-    WHERE job.sheet IS NOT NULL
+    WHERE request.sheet IS NOT NULL
     GROUP BY target
     HAVING count(*) > 1 AND bool_or(kind <> 'skip')
     UNION ALL
@@ -140,8 +140,8 @@ BEGIN
     WHERE (whole.target).column_name IS NULL AND whole.kind = 'skip' AND listed.kind <> 'skip'
     UNION ALL
     SELECT ('invalid_parameter_value',
-            job.sheet::text,
-            format('the sheet %s has no row of kind key', job.sheet),
+            request.sheet::text,
+            format('the sheet %s has no row of kind key', request.sheet),
             'List the columns whose rows get new ids.')::_timeflake.finding
     WHERE NOT EXISTS (SELECT FROM resolved WHERE kind IN ('key', 'undecided'))
   )
@@ -150,12 +150,12 @@ BEGIN
          ARRAY(SELECT target FROM sound WHERE kind = 'skip' AND (target).relation IS NOT NULL),
          ARRAY(SELECT target FROM sound WHERE kind = 'undecided'),
          ARRAY(SELECT fault FROM faults)
-  INTO job.keys, job.holders, job.skipped, job.undecided, job.faults;
+  INTO request.keys, request.holders, request.skipped, request.undecided, request.faults;
   -- Without a key, nothing else can be checked.
-  IF cardinality(job.keys) = 0 THEN
-    job.faults := job.faults || ARRAY(SELECT _timeflake.undecided_blockers(job.undecided));
+  IF cardinality(request.keys) = 0 THEN
+    request.faults := request.faults || ARRAY(SELECT _timeflake.undecided_blockers(request.undecided));
   END IF;
-  RETURN job;
+  RETURN request;
 END $$;
 
 CREATE FUNCTION _timeflake.sheet_shape_faults(sheet regclass) RETURNS SETOF _timeflake.finding

@@ -1,67 +1,53 @@
--- The statements that make or extend the map.
+-- The statements that make or extend the map. In them, $1 is the request, $2 the scope and $3 what was scanned.
 
-CREATE FUNCTION _timeflake.map_guards(job _timeflake.job) RETURNS text[]
+CREATE FUNCTION _timeflake.map_guards(request _timeflake.request) RETURNS text[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN (SELECT _timeflake.closing_statements(
-                   job.map_schema, job.map_name, array_agg(k.relation), array_agg(k.column_name))
-          FROM unnest(job.keys) AS k);
+                   request.map_schema, request.map_name, array_agg(k.relation), array_agg(k.column_name))
+          FROM unnest(request.keys) AS k);
 END $$;
 
--- A job as a constant, with no more than the pairs need.
-CREATE FUNCTION _timeflake.job_literal(job _timeflake.job) RETURNS text
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp SET DateStyle = ISO AS $$
-BEGIN
-  job.sheet := NULL;
-  job.holders := NULL;
-  job.skipped := NULL;
-  job.changing := NULL;
-  job.key_counts := NULL;
-  job.sightings := NULL;
-  IF cardinality(job.other_maps) = 0 THEN
-    job.tables := NULL;
-    job.written := NULL;
-  END IF;
-  RETURN format('%L::_timeflake.job', job);
-END $$;
-
-CREATE FUNCTION _timeflake.borrowing_steps(job _timeflake.job) RETURNS text[]
+CREATE FUNCTION _timeflake.borrowing_steps(request _timeflake.request, scope _timeflake.scope,
+                                           scanned _timeflake.scanned)
+  RETURNS text[]
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  map CONSTANT text := _timeflake.map(job);
+  map CONSTANT text := _timeflake.map(request);
 BEGIN
-  IF NOT job.is_borrowing THEN
+  IF NOT scanned.is_borrowing THEN
     RETURN NULL;
   END IF;
   RETURN array_remove(ARRAY[
-    CASE WHEN NOT _timeflake.has_borrowed(job.existing_map)
+    CASE WHEN NOT _timeflake.has_borrowed(scope.existing_map)
          THEN format('ALTER TABLE %s ADD borrowed_for pg_catalog.text[]', map) END,
     format('INSERT INTO %s AS m (old_id, new_id, borrowed_for) '
-           'SELECT * FROM _timeflake.borrowed_pairs(%s) '
+           'SELECT * FROM _timeflake.borrowed_pairs($1, $2, $3) '
            'ON CONFLICT (old_id) DO UPDATE SET borrowed_for = ARRAY('
            'SELECT pg_catalog.unnest(m.borrowed_for) UNION SELECT pg_catalog.unnest(excluded.borrowed_for))',
-           map, _timeflake.job_literal(job))], NULL);
+           map)], NULL);
 END $$;
 
 -- Whether a publication would carry the map without anyone having named it. A subscriber that lacks
 -- the table would stop at its first row, so the map is unlogged while it is written.
-CREATE FUNCTION _timeflake.is_swept(job _timeflake.job) RETURNS boolean
+CREATE FUNCTION _timeflake.is_swept(request _timeflake.request, scope _timeflake.scope) RETURNS boolean
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN EXISTS (SELECT FROM _timeflake.sweeping_publications() AS s
-                 WHERE s.schema_id = quote_ident(job.map_schema)::regnamespace)
-     AND NOT EXISTS (SELECT FROM pg_publication_rel r WHERE r.prrelid = job.existing_map);
+                 WHERE s.schema_id = quote_ident(request.map_schema)::regnamespace)
+     AND NOT EXISTS (SELECT FROM pg_publication_rel r WHERE r.prrelid = scope.existing_map);
 END $$;
 
-CREATE FUNCTION _timeflake.unpublished(job _timeflake.job, writing text[]) RETURNS text[]
+CREATE FUNCTION _timeflake.unpublished(request _timeflake.request, scope _timeflake.scope, writing text[])
+  RETURNS text[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  IF NOT _timeflake.is_swept(job) THEN
+  IF NOT _timeflake.is_swept(request, scope) THEN
     RETURN writing;
   END IF;
-  RETURN format('ALTER TABLE %s SET UNLOGGED', _timeflake.map(job))
+  RETURN format('ALTER TABLE %s SET UNLOGGED', _timeflake.map(request))
          || writing
-         || format('ALTER TABLE %s SET LOGGED', _timeflake.map(job));
+         || format('ALTER TABLE %s SET LOGGED', _timeflake.map(request));
 END $$;
 
 -- The map is written in the order of its old ids.
@@ -77,28 +63,30 @@ CREATE FUNCTION _timeflake.passing_pair(old_id uuid) RETURNS boolean
   VOLATILE
   RETURN CASE mod(uuid_hash(old_id), 100000) WHEN 0 THEN _timeflake.report_pair(old_id) ELSE true END;
 
-CREATE FUNCTION _timeflake.map_steps(job _timeflake.job) RETURNS text[]
+CREATE FUNCTION _timeflake.map_steps(request _timeflake.request, scope _timeflake.scope,
+                                     scanned _timeflake.scanned)
+  RETURNS text[]
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  map CONSTANT text := _timeflake.map(job);
+  map CONSTANT text := _timeflake.map(request);
   filling CONSTANT text := format(
-    'INSERT INTO %1$s (old_id, new_id) SELECT * FROM _timeflake.new_pairs(%2$s) '
+    'INSERT INTO %s (old_id, new_id) SELECT * FROM _timeflake.new_pairs($1, $2) '
     'WHERE _timeflake.passing_pair(old_id)',
-    map, _timeflake.job_literal(job));
+    map);
   creating text[];
   writing text[] := ARRAY[filling];
 BEGIN
-  IF job.undo THEN
+  IF request.undo THEN
     RETURN NULL;
-  ELSIF job.existing_map IS NULL THEN
+  ELSIF scope.existing_map IS NULL THEN
     creating := ARRAY[
       format('CREATE TABLE %s (old_id pg_catalog.uuid NOT NULL, new_id pg_catalog.uuid)', map),
-      format('COMMENT ON TABLE %s IS %L', map, job.map_marker)];
+      format('COMMENT ON TABLE %s IS %L', map, request.map_marker)];
     -- Indexes are quicker to build than to fill.
     writing := writing || format('ALTER TABLE %s ADD PRIMARY KEY (old_id), ADD UNIQUE (new_id)', map);
   END IF;
   -- The readers of an existing map must not gain the ids of further keys.
   RETURN creating
-         || _timeflake.map_guards(job)
-         || _timeflake.unpublished(job, writing || _timeflake.borrowing_steps(job));
+         || _timeflake.map_guards(request)
+         || _timeflake.unpublished(request, scope, writing || _timeflake.borrowing_steps(request, scope, scanned));
 END $$;

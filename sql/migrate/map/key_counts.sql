@@ -54,11 +54,12 @@ BEGIN
 END $$;
 
 -- For each key that can be read.
-CREATE FUNCTION _timeflake.count_keys(job _timeflake.job) RETURNS _timeflake.key_count[]
+CREATE FUNCTION _timeflake.count_keys(request _timeflake.request, scope _timeflake.scope)
+  RETURNS _timeflake.key_count[]
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN ARRAY(
-    SELECT _timeflake.count_key(k, job.time_zone, job.fallback_time, job.search_path)
-    FROM unnest(job.keys) AS k
-    WHERE NOT job.undo AND _timeflake.family_obstacle(k.relation::oid, job.access) IS NULL);
+    SELECT _timeflake.count_key(k, request.time_zone, request.fallback_time, request.search_path)
+    FROM unnest(request.keys) AS k
+    WHERE NOT request.undo AND _timeflake.family_obstacle(k.relation::oid, scope.access) IS NULL);
 END $$;

@@ -59,15 +59,15 @@ BEGIN
 END $$;
 
 -- That query for each key that can be read. Going back needs none.
-CREATE FUNCTION _timeflake.key_queries(job _timeflake.job)
+CREATE FUNCTION _timeflake.key_queries(request _timeflake.request, scope _timeflake.scope)
   RETURNS TABLE (key_number integer, relation regclass, column_name name, query text)
   LANGUAGE plpgsql STABLE ROWS 20 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT k.ordinality::integer, k.relation, k.column_name,
-         _timeflake.key_query((k.relation, k.column_name, k.time_column)::_timeflake.key, job.time_zone)
-  FROM unnest(job.keys) WITH ORDINALITY AS k
-  WHERE NOT job.undo AND _timeflake.family_obstacle(k.relation::oid, job.access) IS NULL;
+         _timeflake.key_query((k.relation, k.column_name, k.time_column)::_timeflake.key, request.time_zone)
+  FROM unnest(request.keys) WITH ORDINALITY AS k
+  WHERE NOT request.undo AND _timeflake.family_obstacle(k.relation::oid, scope.access) IS NULL;
 END $$;
 
 -- One UUIDv4 in 156 decodes to the past, and one plain timeflake in 16 looks like a UUID without a time.
@@ -87,7 +87,7 @@ END $$;
 
 -- The far misfits of all keys, which are old whatever else is known. They are read table by table, so that
 -- no statement grows with their number. A table with more rows than there are wanted ids gives only those.
-CREATE FUNCTION _timeflake.far_rows(job _timeflake.job, wanted uuid[])
+CREATE FUNCTION _timeflake.far_rows(request _timeflake.request, scope _timeflake.scope, wanted uuid[])
   RETURNS TABLE (key_number integer, id uuid, own_time timestamptz)
   LANGUAGE plpgsql VOLATILE ROWS 20000 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -100,15 +100,15 @@ DECLARE
 BEGIN
   RETURN QUERY
   SELECT k.key_number, r.*
-  FROM _timeflake.key_queries(job) AS k,
+  FROM _timeflake.key_queries(request, scope) AS k,
        _timeflake.probe(
-         k.relation, format(template, k.query, is_wanted), job.search_path,
+         k.relation, format(template, k.query, is_wanted), request.search_path,
          CASE WHEN coalesce(_timeflake.estimated_rows(k.relation::oid), 1000) > cardinality(wanted) THEN wanted END)
          AS r (id uuid, own_time timestamptz);
 END $$;
 
 -- The other rows, but for sentinels and for misfits that may not change.
-CREATE FUNCTION _timeflake.near_rows(job _timeflake.job)
+CREATE FUNCTION _timeflake.near_rows(request _timeflake.request, scope _timeflake.scope)
   RETURNS TABLE (key_number integer, id uuid, own_time timestamptz, is_misfit boolean)
   LANGUAGE plpgsql VOLATILE ROWS 20000 SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -129,24 +129,24 @@ DECLARE
 BEGIN
   RETURN QUERY
   SELECT k.key_number, r.*
-  FROM _timeflake.key_queries(job) AS k,
-       _timeflake.probe(k.relation, format(template, k.query), job.search_path)
+  FROM _timeflake.key_queries(request, scope) AS k,
+       _timeflake.probe(k.relation, format(template, k.query), request.search_path)
          AS r (id uuid, own_time timestamptz, is_misfit boolean);
 END $$;
 
 -- Among those, a misfit is old unless it fits the time of another key's row, or a map gave it
 -- out: an id changes once, even if its row's time has been edited since. Such rows are left out.
-CREATE FUNCTION _timeflake.judged_near_rows(job _timeflake.job)
+CREATE FUNCTION _timeflake.judged_near_rows(request _timeflake.request, scope _timeflake.scope)
   RETURNS TABLE (key_number integer, id uuid, own_time timestamptz, is_old boolean)
   LANGUAGE plpgsql VOLATILE ROWS 20000 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   WITH near AS MATERIALIZED (
-    SELECT * FROM _timeflake.near_rows(job)
+    SELECT * FROM _timeflake.near_rows(request, scope)
   ), kept AS (
     SELECT r.id FROM near r WHERE NOT r.is_misfit AND r.own_time IS NOT NULL
     UNION ALL
-    SELECT p.new_id FROM _timeflake.stored_pairs(job) AS p
+    SELECT p.new_id FROM _timeflake.stored_pairs(request, scope) AS p
   )
   SELECT * FROM near r WHERE r.is_misfit AND NOT EXISTS (SELECT FROM kept WHERE kept.id = r.id)
   UNION ALL
@@ -154,11 +154,11 @@ BEGIN
 END $$;
 
 -- The planner inlines this, which saves storing every row once more.
-CREATE FUNCTION _timeflake.old_rows(job _timeflake.job)
+CREATE FUNCTION _timeflake.old_rows(request _timeflake.request, scope _timeflake.scope)
   RETURNS TABLE (key_number integer, id uuid, own_time timestamptz)
   STABLE
 BEGIN ATOMIC
-  SELECT key_number, id, own_time FROM _timeflake.far_rows(job, NULL::uuid[])
+  SELECT key_number, id, own_time FROM _timeflake.far_rows(request, scope, NULL::uuid[])
   UNION ALL
-  SELECT key_number, id, own_time FROM _timeflake.judged_near_rows(job) WHERE is_old;
+  SELECT key_number, id, own_time FROM _timeflake.judged_near_rows(request, scope) WHERE is_old;
 END;

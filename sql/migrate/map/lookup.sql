@@ -1,19 +1,21 @@
 -- The SQL that looks up a column's new values. The UPDATEs and the trials share it.
 
 -- The map as a table of old_id and new_id, as it applies to a column.
-CREATE FUNCTION _timeflake.pairs(job _timeflake.job, relation regclass, column_name name) RETURNS text
+CREATE FUNCTION _timeflake.pairs(request _timeflake.request, scope _timeflake.scope, relation regclass,
+                                 column_name name)
+  RETURNS text
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN format(
-    CASE WHEN job.undo AND _timeflake.has_borrowed(job.existing_map)
+    CASE WHEN request.undo AND _timeflake.has_borrowed(scope.existing_map)
            THEN '(SELECT new_id AS old_id, old_id AS new_id FROM %1$s '
                 'WHERE borrowed_for IS NULL OR %2$L OPERATOR(pg_catalog.=) ANY (borrowed_for))'
-         WHEN job.undo THEN '(SELECT new_id AS old_id, old_id AS new_id FROM %1$s)'
-         WHEN job.existing_map IS NOT NULL
+         WHEN request.undo THEN '(SELECT new_id AS old_id, old_id AS new_id FROM %1$s)'
+         WHEN scope.existing_map IS NOT NULL
            THEN '(SELECT old_id, new_id FROM %1$s WHERE NOT _timeflake.is_sentinel(old_id))'
          ELSE '%1$s'
     END,
-    _timeflake.map(job),
+    _timeflake.map(request),
     _timeflake.borrower(relation, column_name));
 END $$;
 

@@ -1,6 +1,6 @@
 -- Executes a job's statements, and says how far they are.
 
-CREATE FUNCTION _timeflake.execute(job _timeflake.job)
+CREATE FUNCTION _timeflake.execute(request _timeflake.request, scope _timeflake.scope, scanned _timeflake.scanned)
   RETURNS TABLE (changed_relation regclass, changed_rows bigint)
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET array_nulls = on
   -- The map has just been written. A small table should look its ids up, and not read all of it.
@@ -8,9 +8,10 @@ CREATE FUNCTION _timeflake.execute(job _timeflake.job)
   -- An UPDATE starts at the first page, so that the rows keep their order.
   SET synchronize_seqscans = off AS $$
 DECLARE
-  reading_path CONSTANT text := _timeflake.reading_path(job);
+  reading_path CONSTANT text := _timeflake.reading_path(request, scope);
   step record;
   statement text;
+  takes_arguments boolean;
   written bigint;
   remark text;
   last_report timestamptz;
@@ -22,7 +23,7 @@ BEGIN
              s.subject IS NOT NULL
                AND s.subject IS DISTINCT FROM lead(s.subject) OVER (ORDER BY s.ordinality)
                  AS ends_table
-      FROM _timeflake.steps(job) WITH ORDINALITY AS s
+      FROM _timeflake.steps(request, scope, scanned) WITH ORDINALITY AS s
     )
     SELECT *,
            row_number() OVER (PARTITION BY phase ORDER BY ordinality) AS number_in_phase,
@@ -37,9 +38,15 @@ BEGIN
       last_report := clock_timestamp();
     END IF;
     statement := step.statement;
+    takes_arguments := step.phase = 'map';
     PERFORM set_config('search_path',
-                       CASE step.phase WHEN 'checks' THEN reading_path ELSE job.search_path END, true);
-    EXECUTE statement;
+                       CASE step.phase WHEN 'checks' THEN reading_path ELSE request.search_path END, true);
+    -- Passing these copies them, and they grow with the number of tables.
+    IF takes_arguments THEN
+      EXECUTE statement USING request, scope, scanned;
+    ELSE
+      EXECUTE statement;
+    END IF;
     GET DIAGNOSTICS written = ROW_COUNT;
     SET LOCAL search_path = pg_catalog, pg_temp;
 

@@ -1,9 +1,9 @@
 -- Takes a job's locks.
 
-CREATE FUNCTION _timeflake.tables_to_lock(job _timeflake.job) RETURNS oid[]
+CREATE FUNCTION _timeflake.tables_to_lock(scope _timeflake.scope) RETURNS oid[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN array_remove(job.tables || job.views || job.existing_map::oid, NULL);
+  RETURN array_remove(scope.tables || scope.views || scope.existing_map::oid, NULL);
 END $$;
 
 -- Two rekeys at once could give one old id two new ones, even with no table in common.
@@ -56,10 +56,10 @@ EXCEPTION WHEN lock_not_available OR undefined_table THEN
 END $$;
 
 -- The schema can change while we wait, so only a scope found with all its locks held counts.
-CREATE FUNCTION _timeflake.lock(job _timeflake.job) RETURNS _timeflake.job
+CREATE FUNCTION _timeflake.lock(request _timeflake.request, scope _timeflake.scope) RETURNS _timeflake.scope
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  deadline timestamptz := clock_timestamp() + job.lock_wait;
+  deadline timestamptz := clock_timestamp() + request.lock_wait;
   wait interval;
   wanted oid[];
   busy oid;
@@ -68,19 +68,19 @@ BEGIN
   LOOP
     BEGIN
       wanted := ARRAY(SELECT table_id
-                      FROM unnest(_timeflake.tables_to_lock(job)) AS table_id
+                      FROM unnest(_timeflake.tables_to_lock(scope)) AS table_id
                       ORDER BY table_id = busy DESC, table_id);
       wait := greatest(deadline - clock_timestamp(), interval '0');
-      IF _timeflake.oust_autovacuum(wanted, job.search_path) THEN
+      IF _timeflake.oust_autovacuum(wanted, request.search_path) THEN
         -- That held nobody up, so it does not count. With locks in hand, a long wait could deadlock.
         deadline := clock_timestamp() + wait;
         wait := least(wait, current_setting('deadlock_timeout')::interval / 2);
       END IF;
-      busy := _timeflake.try_to_lock(wanted, wait, job.search_path);
-      job := _timeflake.scope(job);
-      IF busy IS NULL AND NOT EXISTS (SELECT unnest(_timeflake.tables_to_lock(job))
+      busy := _timeflake.try_to_lock(wanted, wait, request.search_path);
+      scope := _timeflake.find_scope(request);
+      IF busy IS NULL AND NOT EXISTS (SELECT unnest(_timeflake.tables_to_lock(scope))
                                       EXCEPT SELECT unnest(wanted)) THEN
-        RETURN job;
+        RETURN scope;
       END IF;
       RAISE SQLSTATE 'TFEND';
     EXCEPTION WHEN SQLSTATE 'TFEND' THEN

@@ -23,12 +23,13 @@ DECLARE
   looks_at_the_row CONSTANT boolean := regexp_replace(source, E'return\\s+new', '', 'g') ~ E'\\mnew\\M';
   reads_the_column CONSTANT boolean :=
     source ~ format(E'\\mnew[.]%s\\M|\\mnew\\s*::|(json|jsonb|hstore)\\s*[(]\\s*new([.][*]){0,1}\\s*[,)]', own);
+  assignment CONSTANT text := E'(;|\\m(begin|then|else|loop))\\s*new[.]%1$s\\s*:{0,1}=';
+  select_into CONSTANT text := E'\\minto\\s+(new[.]\\w+\\s*,\\s*)*new[.]%1$s\\M';
   sets_another CONSTANT boolean := EXISTS (
     SELECT FROM pg_attribute a
     WHERE a.attrelid = fired.tgrelid AND a.attnum > 0 AND a.attname <> column_name
       AND _timeflake.base_type(a.atttypid) <> ALL ('{timestamptz,timestamp,date}'::regtype[])
-      AND source ~ format(E'(;|\\m(begin|then|else|loop))\\s*new[.]%1$s\\s*:{0,1}=|\\minto\\s+(new[.]\\w+\\s*,\\s*)*new[.]%1$s\\M',
-                          regexp_replace(lower(a.attname::text), E'\\W', '.', 'g')));
+      AND source ~ format(assignment || '|' || select_into, regexp_replace(lower(a.attname::text), E'\\W', '.', 'g')));
 BEGIN
   RETURN CASE
     WHEN sees_the_update AND NOT looks_at_the_row AND (raises OR is_before_row AND source !~ E'return\\s+new')
@@ -69,7 +70,8 @@ BEGIN
 END $$;
 
 -- A column that follows another cannot be decided on its own, so its question goes to that one.
-CREATE FUNCTION _timeflake.computed_questions(job _timeflake.job, leaders _timeflake.column[])
+CREATE FUNCTION _timeflake.computed_questions(request _timeflake.request, scope _timeflake.scope,
+                                              leaders _timeflake.column[])
   RETURNS SETOF _timeflake.question
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -79,7 +81,7 @@ BEGIN
   WITH RECURSIVE links AS MATERIALIZED (
     SELECT * FROM _timeflake.links()
   ), asked AS MATERIALIZED (
-    SELECT * FROM _timeflake.neighbour_questions(job, changing)
+    SELECT * FROM _timeflake.neighbour_questions(request, scope, changing)
     UNION
     SELECT * FROM _timeflake.catalog_questions(changing)
   ), passed_on AS (

@@ -27,14 +27,15 @@ CREATE FUNCTION _timeflake.is_named_like_a_file(column_name name) RETURNS boolea
   RETURN lower(replace(column_name::text, '_', '')) ~ '(file|storage|object|blob|s3)(name|path|key)'
          OR lower(column_name::text) ~ '(^|_)(file|path|dir|directory)$';
 
-CREATE FUNCTION _timeflake.holder_questions(job _timeflake.job, listed _timeflake.column[])
+CREATE FUNCTION _timeflake.holder_questions(request _timeflake.request, scanned _timeflake.scanned,
+                                            listed _timeflake.column[])
   RETURNS SETOF _timeflake.question
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   WITH longer AS (
     SELECT DISTINCT ON (s.relation, s.column_name) s.relation, s.column_name, s AS seen
-    FROM unnest(job.sightings) AS s
+    FROM unnest(scanned.sightings) AS s
     WHERE s.longer_text_at IS NOT NULL
   ), judged AS MATERIALIZED (
     SELECT relation, column_name,
@@ -51,12 +52,12 @@ BEGIN
              WHEN longer.relation IS NOT NULL
                THEN format('It has old ids inside longer text%s. If they name files or anything else outside '
                            'the database, you must rename those.',
-                           ', such as "' || _timeflake.example(longer.seen, job.search_path) || '"')
+                           ', such as "' || _timeflake.example(longer.seen, request.search_path) || '"')
              WHEN _timeflake.is_named_like_a_file(column_name)
                THEN 'It has old ids, and is named like a file. If they name files, you must rename those.'
            END AS evidence
     FROM unnest(listed)
-    JOIN _timeflake.totals(job.sightings) AS t USING (relation, column_name)
+    JOIN _timeflake.totals(scanned.sightings) AS t USING (relation, column_name)
     LEFT JOIN longer USING (relation, column_name)
     JOIN pg_class c ON c.oid = relation
   )

@@ -24,23 +24,24 @@ BEGIN
 END $$;
 
 -- The job's keys that could be read, with what the questions ask about.
-CREATE FUNCTION _timeflake.counted_keys(job _timeflake.job)
+CREATE FUNCTION _timeflake.counted_keys(request _timeflake.request, scanned _timeflake.scanned)
   RETURNS TABLE (key _timeflake.key, counted _timeflake.key_count, has_old_ids boolean, default_kind text)
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT k, n, t.old_values > 0, _timeflake.default_kind(k.relation, k.column_name)
-  FROM unnest(job.keys) AS k
-  JOIN unnest(job.key_counts) AS n ON (n.relation, n.column_name) = (k.relation, k.column_name)
-  JOIN _timeflake.totals(job.sightings) AS t ON (t.relation, t.column_name) = (k.relation, k.column_name);
+  FROM unnest(request.keys) AS k
+  JOIN unnest(scanned.key_counts) AS n ON (n.relation, n.column_name) = (k.relation, k.column_name)
+  JOIN _timeflake.totals(scanned.sightings) AS t ON (t.relation, t.column_name) = (k.relation, k.column_name);
 END $$;
 
-CREATE FUNCTION _timeflake.meaning_questions(job _timeflake.job) RETURNS SETOF _timeflake.question
+CREATE FUNCTION _timeflake.meaning_questions(request _timeflake.request, scanned _timeflake.scanned)
+  RETURNS SETOF _timeflake.question
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT (key).relation, (key).column_name, evidence
-  FROM _timeflake.counted_keys(job), unnest(ARRAY[
+  FROM _timeflake.counted_keys(request, scanned), unnest(ARRAY[
     CASE WHEN has_old_ids AND (counted).odd_ids > 0
          THEN format('Old ids that are not of version 4 or 1: %s. Code that computes them, as from a name, '
                      'would no longer find their rows.', (counted).odd_ids) END,
@@ -53,18 +54,19 @@ BEGIN
     CASE WHEN (has_old_ids OR default_kind = 'unordered' AND (counted).ids = 0)
               AND _timeflake.is_secret((key).relation, (key).column_name)
          THEN 'It is named like a secret. New ids are easier to guess, and the old ones would stop working.' END,
-    CASE WHEN has_old_ids AND (key).time_column IS NOT NULL AND _timeflake.sorts_by_time(key, job.search_path)
+    CASE WHEN has_old_ids AND (key).time_column IS NOT NULL AND _timeflake.sorts_by_time(key, request.search_path)
          THEN 'Its old ids already sort by time. Rows that share a time would lose their order.' END
   ]) AS evidence
   WHERE evidence IS NOT NULL;
 END $$;
 
-CREATE FUNCTION _timeflake.time_questions(job _timeflake.job) RETURNS SETOF _timeflake.question
+CREATE FUNCTION _timeflake.time_questions(request _timeflake.request, scanned _timeflake.scanned)
+  RETURNS SETOF _timeflake.question
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT (key).relation, (key).column_name, evidence
-  FROM _timeflake.counted_keys(job), unnest(ARRAY[
+  FROM _timeflake.counted_keys(request, scanned), unnest(ARRAY[
     CASE WHEN (counted).has_future_times
          THEN format('Its time column, %I, has future times, so it may not say when a row was made. '
                      'You can name another, or none.', (key).time_column) END,
@@ -77,7 +79,8 @@ BEGIN
 END $$;
 
 -- UUIDs that come from no proven key, in a column that looks like one.
-CREATE FUNCTION _timeflake.origin_questions(job _timeflake.job, keylike _timeflake.keylike[])
+CREATE FUNCTION _timeflake.origin_questions(request _timeflake.request, scanned _timeflake.scanned,
+                                            keylike _timeflake.keylike[])
   RETURNS SETOF _timeflake.question
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -89,8 +92,8 @@ BEGIN
                 THEN format('Beside old ids of a key, it has UUIDs of no key, as of deleted rows: %s.', t.strangers)
               ELSE format('UUIDs in it that have no time, and come from no key: %s.', t.strangers) END
   FROM unnest(keylike) AS c
-  JOIN _timeflake.totals(job.sightings) AS t USING (relation, column_name)
-  LEFT JOIN unnest(job.keys) AS k USING (relation, column_name)
+  JOIN _timeflake.totals(scanned.sightings) AS t USING (relation, column_name)
+  LEFT JOIN unnest(request.keys) AS k USING (relation, column_name)
   WHERE CASE WHEN k.relation IS NULL THEN t.strangers > 0
              ELSE NOT c.is_primary AND t.old_values + t.strangers > 0 END;
 END $$;

@@ -37,16 +37,18 @@ BEGIN
 END $$;
 
 -- Chance puts 12 different pairs in order once in 2,000 times, unless they are made of only a few ids.
-CREATE FUNCTION _timeflake.neighbour_questions(job _timeflake.job, asked _timeflake.column[])
+CREATE FUNCTION _timeflake.neighbour_questions(request _timeflake.request, scope _timeflake.scope,
+                                               asked _timeflake.column[])
   RETURNS SETOF _timeflake.question
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  key_values CONSTANT _timeflake.column[] := _timeflake.followers(_timeflake.key_columns(job));
+  keys CONSTANT _timeflake.column[] := _timeflake.key_columns(request);
+  key_values CONSTANT _timeflake.column[] := _timeflake.followers(keys);
 BEGIN
   RETURN QUERY
   WITH samples AS MATERIALIZED (
     SELECT n.*, _timeflake.whole_id(n.value) AS other_id
-    FROM _timeflake.neighbours(asked, job.access, job.search_path) AS n
+    FROM _timeflake.neighbours(asked, scope.access, request.search_path) AS n
     WHERE n.id IS NOT NULL AND n.value IS NOT NULL
   ), ordered AS (
     SELECT relation, column_name, neighbour
@@ -62,12 +64,12 @@ BEGIN
                 AND strpos(translate(lower(value), '-_', ''), right(id::text, 12)) = 0)::integer) AS abridged,
            (relation, column_name) IN (SELECT * FROM unnest(key_values)) AS is_keys,
            (relation, neighbour) IN (SELECT * FROM unnest(key_values)) AS neighbour_is_keys,
-           (relation, neighbour) IN (SELECT k.relation, k.column_name FROM unnest(job.keys) AS k) AS neighbour_is_key
+           (relation, neighbour) IN (SELECT * FROM unnest(keys)) AS neighbour_is_key
     FROM samples
     GROUP BY relation, column_name, neighbour, is_unique
   ), mapped AS (
     SELECT DISTINCT s.relation, s.column_name, s.neighbour
-    FROM _timeflake.stored_pairs(job) AS p
+    FROM _timeflake.stored_pairs(request, scope) AS p
     JOIN samples s ON (s.id, s.other_id) = (p.old_id, p.new_id)
   )
   SELECT relation, column_name,
@@ -84,7 +86,8 @@ BEGIN
   FROM shares
   WHERE equal >= 0.9 AND NOT is_keys AND (neighbour_is_key OR neighbour_is_keys AND is_unique)
   UNION ALL
-  SELECT relation, own, format('It stands beside %I as an old id does beside its new one, and may be meant to stay.', other)
+  SELECT relation, own,
+         format('It stands beside %I as an old id does beside its new one, and may be meant to stay.', other)
   FROM mapped, LATERAL (VALUES (column_name, neighbour), (neighbour, column_name)) AS sides (own, other)
   WHERE (relation, own) NOT IN (SELECT * FROM unnest(key_values));
 END $$;

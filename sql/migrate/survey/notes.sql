@@ -3,7 +3,8 @@
 -- A sheet is a table like any other, so a note must not hold a whole id.
 CREATE FUNCTION _timeflake.with_ids_cut(note text) RETURNS text
   IMMUTABLE PARALLEL SAFE
-  RETURN regexp_replace(note COLLATE "C", '([0-9A-Fa-f]{8})[0-9A-Fa-f_-]{3,}[0-9A-Fa-f]'::text, E'\\1...'::text, 'g'::text);
+  RETURN regexp_replace(note COLLATE "C", '([0-9A-Fa-f]{8})[0-9A-Fa-f_-]{3,}[0-9A-Fa-f]'::text,
+                        E'\\1...'::text, 'g'::text);
 
 CREATE FUNCTION _timeflake.application_note() RETURNS text
   IMMUTABLE PARALLEL SAFE
@@ -37,7 +38,7 @@ BEGIN
   RETURN CASE
     WHEN (SELECT c.relkind FROM pg_class c WHERE c.oid = relation) = 'm'
       THEN 'Make it holder to refresh it, or skip to keep its rows and their ids.'
-    WHEN has_key_ids AND (has_encoded_ids OR NOT _timeflake.is_changeable(_timeflake.column_class(relation, column_name)))
+    WHEN has_encoded_ids OR has_key_ids AND NOT _timeflake.is_changeable(_timeflake.column_class(relation, column_name))
       THEN 'Make it skip, and update it from the map yourself.'
     WHEN is_source
       THEN 'Make it key to give its rows new ids, skip to keep the old ones, or holder if they come from another key.'

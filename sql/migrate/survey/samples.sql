@@ -2,7 +2,8 @@
 
 -- Of a large column that it will change, a run needs to know only whether it has old ids, and about
 -- how many. A key's ids are counted exactly. Only a run has the locks to ask for the tables' sizes.
-CREATE FUNCTION _timeflake.with_samples(job _timeflake.job, places _timeflake.place[])
+CREATE FUNCTION _timeflake.with_samples(request _timeflake.request, scope _timeflake.scope,
+                                        places _timeflake.place[])
   RETURNS _timeflake.place[]
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -11,11 +12,11 @@ BEGIN
   RETURN ARRAY(
     WITH large AS (
       SELECT held.relation AS stored_in, held.column_name, 100 * sample_size / size AS percentage
-      FROM (SELECT * FROM unnest(job.changing)
+      FROM (SELECT * FROM unnest(scope.changing)
             EXCEPT
             SELECT member::regclass, k.column_name
-            FROM unnest(job.keys) AS k, unnest(_timeflake.family(k.relation::oid)) AS member
-            WHERE NOT job.undo) AS held
+            FROM unnest(request.keys) AS k, unnest(_timeflake.family(k.relation::oid)) AS member
+            WHERE NOT request.undo) AS held
       JOIN pg_class c ON c.oid = held.relation
       JOIN pg_am method ON method.oid = c.relam AND method.amname = 'heap'
       CROSS JOIN pg_relation_size(held.relation) AS size
@@ -27,12 +28,13 @@ BEGIN
 END $$;
 
 -- A column is read whole if its sample shows no old id.
-CREATE FUNCTION _timeflake.scan_by_samples(job _timeflake.job, places _timeflake.place[])
+CREATE FUNCTION _timeflake.scan_by_samples(request _timeflake.request, scope _timeflake.scope,
+                                           scanned _timeflake.scanned, places _timeflake.place[])
   RETURNS _timeflake.sighting[]
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  sampled CONSTANT _timeflake.place[] := _timeflake.with_samples(job, places);
-  sightings CONSTANT _timeflake.sighting[] := _timeflake.scan(job, sampled, true);
+  sampled CONSTANT _timeflake.place[] := _timeflake.with_samples(request, scope, places);
+  sightings CONSTANT _timeflake.sighting[] := _timeflake.scan(request, scope, scanned, sampled, true);
   unsure CONSTANT _timeflake.place[] := ARRAY(
     SELECT (p.relation, column_name, stored_in, p.type_class, NULL)::_timeflake.place
     FROM unnest(sampled) AS p
@@ -46,6 +48,6 @@ BEGIN
     WITH again AS MATERIALIZED (SELECT p.stored_in, p.column_name FROM unnest(unsure) AS p)
     SELECT s FROM unnest(sightings) AS s WHERE (s.stored_in, s.column_name) NOT IN (TABLE again)
     UNION ALL
-    SELECT s FROM unnest(_timeflake.scan(job, unsure, true)) AS s
+    SELECT s FROM unnest(_timeflake.scan(request, scope, scanned, unsure, true)) AS s
     WHERE (s.stored_in, s.column_name) IN (TABLE again));
 END $$;

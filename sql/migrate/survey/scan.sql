@@ -1,19 +1,20 @@
 -- The scan: counts the old ids in every row. The survey, the dry run, the run and the undo all use it.
 
 -- A sighting for each place that holds ids, and one for each key's old ids that are not far.
-CREATE FUNCTION _timeflake.tally(job _timeflake.job, places _timeflake.place[], counts_strangers boolean)
+CREATE FUNCTION _timeflake.tally(request _timeflake.request, scope _timeflake.scope, scanned _timeflake.scanned,
+                                 places _timeflake.place[], counts_strangers boolean)
   RETURNS SETOF _timeflake.sighting
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
   SET enable_mergejoin = off SET enable_memoize = off AS $$
 DECLARE
   ids_in_memory CONSTANT bigint := least(pg_size_bytes(current_setting('work_mem')) / 32, 10000000);
-  far_versions CONSTANT integer := (SELECT coalesce(bit_or(n.far_versions), 0) FROM unnest(job.key_counts) AS n);
+  far_versions CONSTANT integer := (SELECT coalesce(bit_or(n.far_versions), 0) FROM unnest(scanned.key_counts) AS n);
 BEGIN
   RETURN QUERY
   WITH near AS MATERIALIZED (
-    SELECT * FROM _timeflake.judged_near_rows(job)
+    SELECT * FROM _timeflake.judged_near_rows(request, scope)
   ), stored AS MATERIALIZED (
-    SELECT * FROM _timeflake.stored_pairs(job) AS p WHERE NOT (job.undo AND p.is_borrowed)
+    SELECT * FROM _timeflake.stored_pairs(request, scope) AS p WHERE NOT (request.undo AND p.is_borrowed)
   ), known AS NOT MATERIALIZED (
     SELECT id, 'own' AS tie FROM near WHERE is_old
     UNION ALL
@@ -25,7 +26,7 @@ BEGIN
     FROM known
     WHERE EXISTS (SELECT FROM unnest(places) AS p WHERE p.type_class <> 'uuid')
   ), held AS MATERIALIZED (
-    SELECT h.* FROM sought_versions, _timeflake.held_ids(places, bits, job.search_path) AS h
+    SELECT h.* FROM sought_versions, _timeflake.held_ids(places, bits, request.search_path) AS h
   ), wanted AS MATERIALIZED (
     -- Only distinct ids are hashed, since one id in millions of rows would not fit in memory.
     SELECT DISTINCT id FROM held WHERE id IS NOT NULL
@@ -34,12 +35,12 @@ BEGIN
     FROM (SELECT * FROM known
           UNION ALL
           SELECT id, 'own'
-          FROM _timeflake.far_rows(job, (
+          FROM _timeflake.far_rows(request, scope, (
             SELECT ARRAY(TABLE wanted) WHERE (SELECT count(*) FROM wanted) <= ids_in_memory))
           UNION ALL
           -- What another map gave to the job's keys.
           SELECT old_id, 'own' FROM stored
-          WHERE job.map_name IS NOT NULL AND NOT is_own
+          WHERE request.map_name IS NOT NULL AND NOT is_own
             AND new_id IN (SELECT id FROM near WHERE NOT is_old)) AS sought
     JOIN wanted USING (id)
     WHERE EXISTS (SELECT FROM wanted)
@@ -73,7 +74,7 @@ BEGIN
     GROUP BY h.place_number
   ), changing_rows AS (
     SELECT key_number, id,
-           _timeflake.is_out_of_range(coalesce(own_time, job.fallback_time)) IS NOT FALSE AS lacks_time
+           _timeflake.is_out_of_range(coalesce(own_time, request.fallback_time)) IS NOT FALSE AS lacks_time
     FROM near
     WHERE is_old
     UNION ALL
@@ -98,41 +99,44 @@ BEGIN
   SELECT k.relation, k.column_name, k.relation, 0, 0, count(*), 0,
          true, false, false, NULL, bool_or(r.lacks_time), bit_or(_timeflake.version_bit(r.id)), NULL
   FROM changing_rows r
-  JOIN unnest(job.keys) WITH ORDINALITY AS k ON k.ordinality = r.key_number
+  JOIN unnest(request.keys) WITH ORDINALITY AS k ON k.ordinality = r.key_number
   GROUP BY k.relation, k.column_name;
 END $$;
 
 -- A sighting for each key's far misfits.
-CREATE FUNCTION _timeflake.far_sightings(job _timeflake.job) RETURNS SETOF _timeflake.sighting
+CREATE FUNCTION _timeflake.far_sightings(request _timeflake.request, scope _timeflake.scope,
+                                         scanned _timeflake.scanned)
+  RETURNS SETOF _timeflake.sighting
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   SELECT k.relation, k.column_name, k.relation, 0::bigint, 0::bigint, coalesce(n.far_ids, 0), 0::bigint,
          n.far_ids > 0, false, false, NULL::tid, n.may_lack_times, n.far_versions,
-         _timeflake.family_obstacle(k.relation::oid, job.access)
-  FROM unnest(job.keys) AS k
-  LEFT JOIN unnest(job.key_counts) AS n USING (relation, column_name);
+         _timeflake.family_obstacle(k.relation::oid, scope.access)
+  FROM unnest(request.keys) AS k
+  LEFT JOIN unnest(scanned.key_counts) AS n USING (relation, column_name);
 END $$;
 
 -- A sighting for each place, and one for the old ids of each key as a whole.
-CREATE FUNCTION _timeflake.scan(job _timeflake.job, places _timeflake.place[], is_running boolean)
+CREATE FUNCTION _timeflake.scan(request _timeflake.request, scope _timeflake.scope, scanned _timeflake.scanned,
+                                places _timeflake.place[], is_running boolean)
   RETURNS _timeflake.sighting[]
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   uuidv4_bit CONSTANT integer := 1 << 4;
   seeks_only_uuidv4s CONSTANT boolean :=
-    job.existing_map IS NULL AND coalesce(cardinality(job.other_maps), 0) = 0
-    AND (SELECT bit_or(n.versions) = uuidv4_bit FROM unnest(job.key_counts) AS n);
+    scope.existing_map IS NULL AND coalesce(cardinality(scope.other_maps), 0) = 0
+    AND (SELECT bit_or(n.versions) = uuidv4_bit FROM unnest(scanned.key_counts) AS n);
   counted _timeflake.sighting[];
   promising _timeflake.place[];
 BEGIN
   WITH census AS MATERIALIZED (
     SELECT (c.place).*, c.*,
            -- Going back, a key is a holder like any other.
-           NOT job.undo AND ((c.place).relation, (c.place).column_name)
-                              IN (SELECT k.relation, k.column_name FROM unnest(job.keys) AS k) AS is_key
+           NOT request.undo AND ((c.place).relation, (c.place).column_name)
+                              IN (SELECT k.relation, k.column_name FROM unnest(request.keys) AS k) AS is_key
     FROM (SELECT array_agg(p) AS places FROM unnest(places) AS p GROUP BY p.stored_in) AS each_table,
-         _timeflake.census(each_table.places, seeks_only_uuidv4s, is_running, job.access, job.search_path) AS c
+         _timeflake.census(each_table.places, seeks_only_uuidv4s, is_running, scope.access, request.search_path) AS c
   )
   SELECT ARRAY(SELECT (relation, column_name, stored_in, all_rows, all_values, 0, 0,
                        false, false, false, NULL, false, 0, obstacle)::_timeflake.sighting
@@ -147,8 +151,8 @@ BEGIN
                FROM census WHERE may_be_encoded)
   INTO counted, promising;
 
-  counted := counted || ARRAY(SELECT _timeflake.tally(job, promising, NOT is_running))
-                     || ARRAY(SELECT _timeflake.far_sightings(job));
+  counted := counted || ARRAY(SELECT _timeflake.tally(request, scope, scanned, promising, NOT is_running))
+                     || ARRAY(SELECT _timeflake.far_sightings(request, scope, scanned));
   RETURN ARRAY(
     SELECT (relation, column_name, stored_in, sum(all_rows), sum(all_values), sum(old_values), sum(strangers),
             bool_or(has_own_ids), bool_or(has_new_ids), bool_or(has_encoded_ids), min(longer_text_at),

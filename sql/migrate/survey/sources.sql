@@ -1,33 +1,39 @@
 -- Of columns that share ids with no foreign key between them, which is the source? All rows count.
 
 -- Each key's different ids. The planner inlines this.
-CREATE FUNCTION _timeflake.distinct_ids(job _timeflake.job) RETURNS TABLE (key_number integer, id uuid)
+CREATE FUNCTION _timeflake.distinct_ids(request _timeflake.request, scope _timeflake.scope)
+  RETURNS TABLE (key_number integer, id uuid)
   STABLE
 BEGIN ATOMIC
   SELECT k.key_number, r.id
-  FROM _timeflake.key_queries(job) AS k,
+  FROM _timeflake.key_queries(request, scope) AS k,
        _timeflake.probe(
          k.relation,
          format('SELECT %s id FROM (%s) k WHERE NOT _timeflake.is_sentinel(id)'::text,
                 CASE WHEN NOT _timeflake.is_unique(k.relation, k.column_name) THEN 'DISTINCT'::text END, k.query),
-         (job).search_path) AS r (id uuid);
+         (request).search_path) AS r (id uuid);
 END;
 
 -- How many ids each two keys share, and each with itself. Nothing if no id occurs in two.
-CREATE FUNCTION _timeflake.shared_ids(job _timeflake.job) RETURNS TABLE (one integer, other integer, ids bigint)
+CREATE FUNCTION _timeflake.shared_ids(request _timeflake.request, scope _timeflake.scope,
+                                      scanned _timeflake.scanned)
+  RETURNS TABLE (one integer, other integer, ids bigint)
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET work_mem = '4MB' AS $$
 BEGIN
   PERFORM set_config('work_mem', current_setting('maintenance_work_mem'), true);
-  IF (SELECT count(*) FROM unnest(job.key_counts) AS n WHERE n.ids > 0) < 2 THEN
+  IF (SELECT count(*) FROM unnest(scanned.key_counts) AS n WHERE n.ids > 0) < 2 THEN
     RETURN;
   END IF;
   -- Hashes are quicker to sort, and one that collides only costs the exact count.
-  IF (SELECT count(DISTINCT uuid_hash_extended(d.id, 0)) = count(*) FROM _timeflake.distinct_ids(job) AS d) THEN
+  IF (SELECT count(DISTINCT uuid_hash_extended(d.id, 0)) = count(*)
+      FROM _timeflake.distinct_ids(request, scope) AS d) THEN
     RETURN;
   END IF;
   RETURN QUERY
   WITH holdings AS (
-    SELECT array_agg(d.key_number ORDER BY d.key_number) AS keys FROM _timeflake.distinct_ids(job) AS d GROUP BY d.id
+    SELECT array_agg(d.key_number ORDER BY d.key_number) AS keys
+    FROM _timeflake.distinct_ids(request, scope) AS d
+    GROUP BY d.id
   )
   SELECT first_key, second_key, sum(amount)::bigint
   FROM (SELECT keys, count(*) AS amount FROM holdings GROUP BY keys) AS groups,
@@ -50,20 +56,21 @@ BEGIN
 END $$;
 
 -- Those of the job's keys that take their ids from no other. A rival shares some, and does not plainly take them.
-CREATE FUNCTION _timeflake.sources(job _timeflake.job, keylike _timeflake.keylike[])
+CREATE FUNCTION _timeflake.sources(request _timeflake.request, scope _timeflake.scope, scanned _timeflake.scanned,
+                                   keylike _timeflake.keylike[])
   RETURNS TABLE (key _timeflake.key, rival text)
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   WITH shared AS MATERIALIZED (
-    SELECT * FROM _timeflake.shared_ids(job)
+    SELECT * FROM _timeflake.shared_ids(request, scope, scanned)
   ), claims AS MATERIALIZED (
     SELECT k.ordinality AS number, relation, column_name,
            (c.is_unique OR (c.is_primary OR c.makes_ids) AND own.ids = n.ids,
             c.is_primary, c.makes_ids, own.ids)::_timeflake.claim AS claim
-    FROM unnest(job.keys) WITH ORDINALITY AS k
+    FROM unnest(request.keys) WITH ORDINALITY AS k
     JOIN unnest(keylike) AS c USING (relation, column_name)
-    JOIN unnest(job.key_counts) AS n USING (relation, column_name)
+    JOIN unnest(scanned.key_counts) AS n USING (relation, column_name)
     JOIN shared own ON own.one = k.ordinality AND own.other = own.one
   ), verdicts AS (
     SELECT one.number,
@@ -81,7 +88,7 @@ BEGIN
     GROUP BY one.number
   )
   SELECT (k.relation, k.column_name, k.time_column)::_timeflake.key, v.rival
-  FROM unnest(job.keys) WITH ORDINALITY AS k
+  FROM unnest(request.keys) WITH ORDINALITY AS k
   LEFT JOIN verdicts v ON v.number = k.ordinality
   WHERE v.is_taker IS NOT TRUE
   ORDER BY k.ordinality;

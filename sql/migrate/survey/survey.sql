@@ -1,16 +1,5 @@
 -- Makes a sheet. It proposes what it can prove, asks about the rest, and never writes skip.
 
--- A job that only looks, at the caller's own tables.
-CREATE FUNCTION _timeflake.survey_job(search_path text) RETURNS _timeflake.job
-  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-  job _timeflake.job := _timeflake.new_job(
-    NULL::timestamptz, NULL::text, NULL::text, interval '0', search_path);
-BEGIN
-  job.access := (_timeflake.own_roles(), '{}'::oid[])::_timeflake.access;
-  RETURN job;
-END $$;
-
 CREATE FUNCTION _timeflake.surveyed_tables(schemas name[]) RETURNS oid[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -54,59 +43,68 @@ BEGIN
    TABLE following);
 END $$;
 
--- Narrows a job's keys to the columns of whole ids, and counts them.
-CREATE FUNCTION _timeflake.with_whole_ids(job _timeflake.job) RETURNS _timeflake.job
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+-- The keylike columns of a type that a key can have.
+CREATE FUNCTION _timeflake.possible_keys(keylike _timeflake.keylike[]) RETURNS _timeflake.key[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  job.keys := ARRAY(
-    SELECT k
-    FROM unnest(job.keys) AS k
-    JOIN pg_attribute a ON (a.attrelid, a.attname) = (k.relation, k.column_name)
+  RETURN ARRAY(
+    SELECT (c.relation, c.column_name, c.time_column)::_timeflake.key
+    FROM unnest(keylike) AS c
+    JOIN pg_attribute a ON (a.attrelid, a.attname) = (c.relation, c.column_name)
     WHERE a.attgenerated = '' AND _timeflake.can_be_key(_timeflake.base_type(a.atttypid)));
-  job.key_counts := _timeflake.count_keys(job);
-  job.keys := ARRAY(
+END $$;
+
+-- Those that are of type uuid, or have or get whole ids.
+CREATE FUNCTION _timeflake.with_whole_ids(keys _timeflake.key[], key_counts _timeflake.key_count[])
+  RETURNS _timeflake.key[]
+  LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN ARRAY(
     SELECT k
-    FROM unnest(job.keys) AS k
-    LEFT JOIN unnest(job.key_counts) AS n ON (n.relation, n.column_name) = (k.relation, k.column_name)
+    FROM unnest(keys) AS k
+    LEFT JOIN unnest(key_counts) AS n ON (n.relation, n.column_name) = (k.relation, k.column_name)
     WHERE n.is_usable IS NOT FALSE
       AND (n.ids > 0
            OR NOT _timeflake.is_text_column(k.relation, k.column_name)
            OR _timeflake.makes_ids(_timeflake.default_kind(k.relation, k.column_name))));
-  RETURN job;
 END $$;
 
 -- Every question about a column. The job's keys are the sources of their ids.
-CREATE FUNCTION _timeflake.questions(job _timeflake.job, keylike _timeflake.keylike[], listed _timeflake.column[])
+CREATE FUNCTION _timeflake.questions(request _timeflake.request, scope _timeflake.scope,
+                                     scanned _timeflake.scanned, keylike _timeflake.keylike[],
+                                     listed _timeflake.column[])
   RETURNS SETOF _timeflake.question
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  RETURN QUERY SELECT * FROM _timeflake.origin_questions(job, keylike);
-  RETURN QUERY SELECT * FROM _timeflake.meaning_questions(job);
-  RETURN QUERY SELECT * FROM _timeflake.time_questions(job);
-  RETURN QUERY SELECT * FROM _timeflake.holder_questions(job, listed);
+  RETURN QUERY SELECT * FROM _timeflake.origin_questions(request, scanned, keylike);
+  RETURN QUERY SELECT * FROM _timeflake.meaning_questions(request, scanned);
+  RETURN QUERY SELECT * FROM _timeflake.time_questions(request, scanned);
+  RETURN QUERY SELECT * FROM _timeflake.holder_questions(request, scanned, listed);
   RETURN QUERY
-  SELECT * FROM _timeflake.computed_questions(job, ARRAY(
+  SELECT * FROM _timeflake.computed_questions(request, scope, ARRAY(
     SELECT c FROM unnest(listed) AS c
     JOIN pg_class own ON own.oid = c.relation AND own.relkind <> 'm'
-    WHERE (c.relation, c.column_name) IN (SELECT * FROM unnest(_timeflake.with_old_ids(job.sightings)))))
+    WHERE (c.relation, c.column_name) IN (SELECT * FROM unnest(_timeflake.with_old_ids(scanned.sightings)))))
   ORDER BY evidence;
   RETURN QUERY
   SELECT t.relation, t.column_name, format('Not all of its rows could be read: %s.', t.obstacle)
-  FROM _timeflake.totals(job.sightings) AS t
-  JOIN unnest(job.keys) AS k USING (relation, column_name)
+  FROM _timeflake.totals(scanned.sightings) AS t
+  JOIN unnest(request.keys) AS k USING (relation, column_name)
   WHERE t.obstacle IS NOT NULL;
 END $$;
 
 -- The rows for the columns. One that has no question is a key or a holder.
-CREATE FUNCTION _timeflake.column_rows(job _timeflake.job, keylike _timeflake.keylike[], rivals _timeflake.question[])
+CREATE FUNCTION _timeflake.column_rows(request _timeflake.request, scope _timeflake.scope,
+                                       scanned _timeflake.scanned, keylike _timeflake.keylike[],
+                                       rivals _timeflake.question[])
   RETURNS SETOF _timeflake.sheet_row
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  listed CONSTANT _timeflake.column[] := ARRAY(SELECT _timeflake.listed(job.sightings));
+  listed CONSTANT _timeflake.column[] := ARRAY(SELECT _timeflake.listed(scanned.sightings));
   questions CONSTANT _timeflake.question[] :=
     ARRAY(SELECT r FROM unnest(rivals) AS r
-          WHERE (r.relation, r.column_name) IN (SELECT * FROM unnest(_timeflake.with_old_ids(job.sightings))))
-    || ARRAY(SELECT _timeflake.questions(job, keylike, listed));
+          WHERE (r.relation, r.column_name) IN (SELECT * FROM unnest(_timeflake.with_old_ids(scanned.sightings))))
+    || ARRAY(SELECT _timeflake.questions(request, scope, scanned, keylike, listed));
 BEGIN
   RETURN QUERY
   WITH asked AS (
@@ -121,11 +119,11 @@ BEGIN
                      AND (c.makes_ids OR _timeflake.default_tree(relation, column_name) IS NULL) THEN 'key'
                 WHEN (relation, column_name) IN (SELECT * FROM unnest(listed)) THEN 'holder' END AS kind,
            CASE WHEN asked.evidence IS NOT NULL AND c.relation IS NOT NULL THEN t.strangers ELSE 0 END AS in_question
-    FROM _timeflake.totals(job.sightings) AS t
+    FROM _timeflake.totals(scanned.sightings) AS t
     LEFT JOIN asked USING (relation, column_name)
     LEFT JOIN unnest(keylike) AS c USING (relation, column_name)
-    LEFT JOIN unnest(job.keys) AS k USING (relation, column_name)
-    LEFT JOIN unnest(job.key_counts) AS n USING (relation, column_name)
+    LEFT JOIN unnest(request.keys) AS k USING (relation, column_name)
+    LEFT JOIN unnest(scanned.key_counts) AS n USING (relation, column_name)
   )
   SELECT j.kind, j.relation, j.column_name,
          CASE WHEN j.kind <> 'holder' THEN j.time_column END,
@@ -146,40 +144,45 @@ END $$;
 CREATE FUNCTION _timeflake.sheet_rows(tables oid[], search_path text) RETURNS SETOF _timeflake.sheet_row
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
-  job _timeflake.job := _timeflake.survey_job(search_path);
+  request _timeflake.request := _timeflake.looking_request(search_path);
+  scope _timeflake.scope;
+  scanned _timeflake.scanned;
   keylike _timeflake.keylike[];
   rivals _timeflake.question[];
   unread_maps regclass[];
 BEGIN
-  job.access.busy := _timeflake.busy_tables(ARRAY(
+  scope.access.owners := _timeflake.own_roles();
+  scope.access.busy := _timeflake.busy_tables(ARRAY(
     SELECT unnest(_timeflake.family(table_id)) FROM unnest(tables) AS table_id));
-  keylike := ARRAY(SELECT _timeflake.keylike_columns(tables, job.access, search_path));
-  job.keys := ARRAY(SELECT (c.relation, c.column_name, c.time_column)::_timeflake.key FROM unnest(keylike) AS c);
+  keylike := ARRAY(SELECT _timeflake.keylike_columns(tables, scope.access, search_path));
+  request.keys := _timeflake.possible_keys(keylike);
 
   -- A map outlasts its key, which may be text that has since filled with other values.
   SELECT coalesce(array_agg(map) FILTER (WHERE is_open), '{}'), array_agg(map) FILTER (WHERE NOT is_open)
-  INTO job.other_maps, unread_maps
-  FROM _timeflake.trusted_maps(job) AS map,
+  INTO scope.other_maps, unread_maps
+  FROM _timeflake.trusted_maps(request) AS map,
        LATERAL (SELECT _timeflake.is_readable(map::oid) AND _timeflake.is_free(map)) AS state (is_open);
 
-  job := _timeflake.with_whole_ids(job);
+  scanned.key_counts := _timeflake.count_keys(request, scope);
+  request.keys := _timeflake.with_whole_ids(request.keys, scanned.key_counts);
   SELECT coalesce(array_agg(s.key), '{}'),
          array_agg(((s.key).relation, (s.key).column_name,
                     format('It shares ids with %s, and neither is plainly their source.', s.rival)
                    )::_timeflake.question) FILTER (WHERE s.rival IS NOT NULL)
-  INTO job.keys, rivals
-  FROM _timeflake.sources(job, keylike) AS s;
-  job.sightings := _timeflake.scan(
-    job, ARRAY(SELECT _timeflake.places(tables) UNION ALL SELECT _timeflake.large_object_place()), false);
+  INTO request.keys, rivals
+  FROM _timeflake.sources(request, scope, scanned, keylike) AS s;
+  scanned.sightings := _timeflake.scan(
+    request, scope, scanned,
+    ARRAY(SELECT _timeflake.places(tables) UNION ALL SELECT _timeflake.large_object_place()), false);
 
   RETURN QUERY
   WITH unread AS MATERIALIZED (
-    SELECT * FROM _timeflake.unread(job.sightings)
+    SELECT * FROM _timeflake.unread(scanned.sightings)
   )
-  SELECT * FROM _timeflake.column_rows(job, keylike, rivals) AS r
+  SELECT * FROM _timeflake.column_rows(request, scope, scanned, keylike, rivals) AS r
   WHERE r.relation NOT IN (SELECT u.relation FROM unread u)
   UNION ALL
-  SELECT 'undecided', u.relation, NULL, _timeflake.guess_time_column(u.relation, job.access, search_path),
+  SELECT 'undecided', u.relation, NULL, _timeflake.guess_time_column(u.relation, scope.access, search_path),
          _timeflake.estimated_rows(u.relation::oid), 1, _timeflake.unread_note(u.relation, u.obstacle)
   FROM unread u
   UNION ALL

@@ -5,7 +5,8 @@
 -- The planner expects few rows to pass the report's IS NULL. So it fetches each by its address,
 -- which keeps their order, where a hash join would shuffle them. With partitions it would have to
 -- try each, so there the report names the joined table, and counts for no estimate of the changes.
-CREATE FUNCTION _timeflake.update_by_join(job _timeflake.job, relation regclass, columns name[])
+CREATE FUNCTION _timeflake.update_by_join(request _timeflake.request, scope _timeflake.scope,
+                                          scanned _timeflake.scanned, relation regclass, columns name[])
   RETURNS text
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
@@ -20,7 +21,7 @@ BEGIN
   IF relation IN (SELECT t.relation FROM _timeflake.citus_tables() AS t) THEN
     RETURN format(
       'UPDATE %1$s t SET %2$I = m.new_id FROM %3$s m WHERE m.old_id OPERATOR(pg_catalog.=) t.%2$I',
-      source, columns[1], _timeflake.pairs(job, relation, columns[1]));
+      source, columns[1], _timeflake.pairs(request, scope, relation, columns[1]));
   END IF;
 
   SELECT string_agg(format('%I = %s', column_name,
@@ -31,8 +32,8 @@ BEGIN
                                            ELSE 'm%1$s.old_id AS old%1$s, m%1$s.new_id AS new%1$s' END,
                            number), ', '),
          string_agg(_timeflake.lookup(source, column_name, type_class,
-                                      _timeflake.pairs(job, relation, column_name),
-                                      job.versions, 'm' || number), ' '),
+                                      _timeflake.pairs(request, scope, relation, column_name),
+                                      scanned.versions, 'm' || number), ' '),
          string_agg(format('m%s.new_id IS NOT NULL', number), ' OR ')
   INTO assignments, results, lookups, is_changed
   FROM unnest(columns) WITH ORDINALITY AS c (column_name, number),

@@ -1,21 +1,23 @@
 -- The UPDATE of one table in a single pass, with the map's pairs in memory.
 
-CREATE FUNCTION _timeflake.fits_memo(job _timeflake.job) RETURNS boolean
+CREATE FUNCTION _timeflake.fits_memo(request _timeflake.request, scope _timeflake.scope,
+                                     scanned _timeflake.scanned)
+  RETURNS boolean
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   least_bytes_in_a_row CONSTANT integer := 60;
   stored CONSTANT numeric := (
     SELECT coalesce(sum(pg_relation_size(map)), 0) / least_bytes_in_a_row
-    FROM unnest(job.existing_map || CASE WHEN job.is_borrowing THEN job.other_maps END) AS map);
+    FROM unnest(scope.existing_map || CASE WHEN scanned.is_borrowing THEN scope.other_maps END) AS map);
 BEGIN
   -- An undo reverts a borrowed pair only in some columns, and a shard does not have the memo.
-  RETURN stored + _timeflake.count_new_pairs(job) < _timeflake.memo_room()
-     AND NOT (job.undo AND _timeflake.has_borrowed(job.existing_map))
+  RETURN stored + _timeflake.count_new_pairs(request, scanned) < _timeflake.memo_room()
+     AND NOT (request.undo AND _timeflake.has_borrowed(scope.existing_map))
      AND NOT _timeflake.has_extension('citus'::name);
 END $$;
 
 -- Puts the statements that fill and free the memo around the UPDATEs.
-CREATE FUNCTION _timeflake.with_memo(job _timeflake.job, updates _timeflake.step[])
+CREATE FUNCTION _timeflake.with_memo(request _timeflake.request, scope _timeflake.scope, updates _timeflake.step[])
   RETURNS SETOF _timeflake.step
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
@@ -26,7 +28,7 @@ BEGIN
     -- PostgreSQL's sort can be cancelled, and the memo's own cannot.
     format('SELECT pg_catalog.count(_timeflake.memorize(old_id, new_id)) '
            'FROM (SELECT old_id, new_id FROM %s m ORDER BY old_id) pairs',
-           _timeflake.pairs(job, NULL::regclass, NULL::name))]) AS statement;
+           _timeflake.pairs(request, scope, NULL::regclass, NULL::name))]) AS statement;
   RETURN QUERY SELECT * FROM unnest(updates);
   RETURN QUERY SELECT 'update', 'SELECT _timeflake.close_memo()', NULL::regclass;
 END $$;
@@ -38,7 +40,8 @@ DECLARE
   is_changed text;
 BEGIN
   SELECT string_agg(format('%I = %s', a.attname,
-                           _timeflake.new_value(a.attname, base_type, recalled, '_timeflake.recall_in'::text, ''::text)),
+                           _timeflake.new_value(a.attname, base_type, recalled,
+                                                '_timeflake.recall_in'::text, ''::text)),
                     ', '),
          -- In the order of the assignments, so that the memo's last answer serves the first that changes.
          string_agg(CASE _timeflake.type_class(base_type)

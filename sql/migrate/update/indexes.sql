@@ -1,21 +1,21 @@
 -- Building an index anew is several times quicker than keeping it up to date, if many rows change.
 
 -- The tables that are not small, and in which about a tenth of the rows change, or more.
-CREATE FUNCTION _timeflake.rewritten_tables(job _timeflake.job) RETURNS oid[]
+CREATE FUNCTION _timeflake.rewritten_tables(scanned _timeflake.scanned) RETURNS oid[]
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   busy CONSTANT _timeflake.column[] := _timeflake.followers(ARRAY(
     SELECT (s.relation, s.column_name)::_timeflake.column
-    FROM unnest(job.sightings) AS s
+    FROM unnest(scanned.sightings) AS s
     GROUP BY s.relation, s.column_name
     HAVING sum(s.old_values) * 10 > sum(s.all_values)));
 BEGIN
   RETURN ARRAY(
     SELECT DISTINCT c.oid
     FROM unnest(busy) AS b
-    JOIN unnest(job.written) AS w USING (relation, column_name)
+    JOIN unnest(scanned.written) AS w USING (relation, column_name)
     JOIN pg_class c ON c.oid = b.relation AND c.relkind = 'r'
-    LEFT JOIN unnest(job.sightings) AS s ON (s.stored_in, s.column_name) = (b.relation, b.column_name)
+    LEFT JOIN unnest(scanned.sightings) AS s ON (s.stored_in, s.column_name) = (b.relation, b.column_name)
     WHERE pg_relation_size(b.relation) >= pg_size_bytes('512 kB')
       -- The scan passes over a column under a foreign key.
       AND coalesce(s.all_values::real / nullif(s.all_rows, 0),
@@ -36,11 +36,11 @@ END $$;
 
 -- The indexes that can be dropped and made again exactly. The others stay in place. An expression
 -- might not read back the same, and would run the user's code.
-CREATE FUNCTION _timeflake.rebuilt_indexes(job _timeflake.job, foreign_keys oid[]) RETURNS oid[]
+CREATE FUNCTION _timeflake.rebuilt_indexes(scanned _timeflake.scanned, foreign_keys oid[]) RETURNS oid[]
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   tables CONSTANT oid[] := ARRAY(
-    SELECT unnest(_timeflake.rewritten_tables(job))
+    SELECT unnest(_timeflake.rewritten_tables(scanned))
     EXCEPT
     SELECT t.relation::oid FROM _timeflake.citus_tables() AS t
     EXCEPT
@@ -110,13 +110,13 @@ END $$;
 
 -- Without any index on a changing column, PostgreSQL would update some rows in place. An index built
 -- over those is not used until every older transaction has ended. So an empty one stands in.
-CREATE FUNCTION _timeflake.suspend_indexes(job _timeflake.job, foreign_keys oid[],
+CREATE FUNCTION _timeflake.suspend_indexes(scope _timeflake.scope, scanned _timeflake.scanned, foreign_keys oid[],
                                            OUT suspend text[], OUT restore text[])
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   WITH indexes AS MATERIALIZED (
     SELECT i.indrelid, listed.place, s.*
-    FROM unnest(_timeflake.rebuilt_indexes(job, foreign_keys))
+    FROM unnest(_timeflake.rebuilt_indexes(scanned, foreign_keys))
       WITH ORDINALITY AS listed (index_id, place)
     JOIN pg_index i ON i.indexrelid = listed.index_id
     CROSS JOIN _timeflake.suspend_index(listed.index_id) AS s
@@ -124,7 +124,7 @@ BEGIN
     SELECT format('CREATE INDEX timeflake_%s ON %s (pg_catalog.num_nulls(%s)) WHERE false',
                   c.oid, c.oid::regclass, string_agg(quote_ident(changing.column_name), ', ')) AS making,
            format('DROP INDEX %s.timeflake_%s', c.relnamespace::regnamespace, c.oid) AS dropping
-    FROM unnest(job.changing) AS changing
+    FROM unnest(scope.changing) AS changing
     JOIN pg_class c ON c.oid = changing.relation
     WHERE c.oid IN (SELECT indrelid FROM indexes)
     GROUP BY c.oid, c.relnamespace

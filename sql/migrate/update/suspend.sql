@@ -2,22 +2,22 @@
 -- statements that take it away, and those that put it back.
 
 -- Forced row security would hide rows from the owner too. It goes before any row is read.
-CREATE FUNCTION _timeflake.force_row_security(job _timeflake.job, is_forced boolean) RETURNS text[]
+CREATE FUNCTION _timeflake.force_row_security(scope _timeflake.scope, is_forced boolean) RETURNS text[]
   LANGUAGE plpgsql STABLE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN ARRAY(
     SELECT format('ALTER TABLE ONLY %s %s ROW LEVEL SECURITY', table_id::regclass,
                   CASE WHEN is_forced THEN 'FORCE' ELSE 'NO FORCE' END)
-    FROM unnest(job.forced) AS table_id);
+    FROM unnest(scope.forced) AS table_id);
 END $$;
 
-CREATE FUNCTION _timeflake.lift_row_security(job _timeflake.job) RETURNS void
+CREATE FUNCTION _timeflake.lift_row_security(request _timeflake.request, scope _timeflake.scope) RETURNS void
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   statements CONSTANT text :=
-    array_to_string(_timeflake.force_row_security(job, false), '; ');
+    array_to_string(_timeflake.force_row_security(scope, false), '; ');
 BEGIN
-  PERFORM set_config('search_path', job.search_path, true);
+  PERFORM set_config('search_path', request.search_path, true);
   EXECUTE statements;
 END $$;
 

@@ -1,6 +1,6 @@
 """Random schemas. The dry run shows a blocker, or else the rekey keeps every link and every definition.
 
-The oracle for old ids is pg_dump: each UUIDv4 that is left lies in a column that was skipped, or that the summary names.
+The oracle for old ids is pg_dump: each UUIDv4 that is left lies in a column that was skipped or is in the summary.
 TIMEFLAKE_SCHEMAS says how many to try.
 """
 

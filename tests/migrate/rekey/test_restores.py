@@ -100,7 +100,8 @@ def test_a_foreign_key_keeps_its_index(owner):
 def test_a_foreign_key_beside_an_older_index_keeps_its_clauses(owner, clauses):
     if owner.major == 14:
         clauses = clauses.replace("(id)", "")
-    owner.run(f"""CREATE TABLE t (n int, id uuid, at timestamptz, UNIQUE (n, id)); ALTER TABLE t ADD PRIMARY KEY (n, id);
+    owner.run(f"""CREATE TABLE t (n int, id uuid, at timestamptz, UNIQUE (n, id));
+        ALTER TABLE t ADD PRIMARY KEY (n, id);
         CREATE TABLE uses (id uuid, n int); ALTER TABLE uses ADD FOREIGN KEY (n, id) REFERENCES t {clauses};
         INSERT INTO t VALUES (1, gen_random_uuid(), now()); INSERT INTO uses SELECT id, n FROM t""")
     before = owner.dump("--schema-only", "--table=uses")

@@ -53,8 +53,8 @@ def test_survey_dry_run_run_survey(app):
     assert app.value("SELECT bool_and(timeflake_timestamp(id) = '2020-01-01Z') FROM tags")
     assert app.value("SELECT count(*) FROM timeflake_map") == 60
     assert app.rows("SELECT * FROM timeflake_survey() WHERE old_share > 0") == []
-    assert app.rows("SELECT relation, column_name FROM timeflake_survey()") == app.rows(
-        "SELECT relation, column_name FROM sheet"
+    assert app.rows("SELECT relation, column_name FROM timeflake_survey() ORDER BY 1, 2") == app.rows(
+        "SELECT relation, column_name FROM sheet ORDER BY 1, 2"
     )
     assert rekey(app, CALL) == {}
 
