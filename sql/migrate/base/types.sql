@@ -17,8 +17,8 @@ CREATE TYPE _timeflake.key_count AS (
   far_ids bigint,
   far_versions integer,
   may_lack_times boolean,
-  -- The misfits of another version than 4 or 1, and whether any misfit's row has a future time.
-  odd_ids bigint,
+  -- The versions of all misfits, with bit 16 for none, and whether any of their rows has a future time.
+  misfit_versions integer,
   has_future_times boolean,
   -- The ids of version 7 that are kept, although their row has another time.
   differing_ids bigint

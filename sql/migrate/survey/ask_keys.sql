@@ -35,6 +35,18 @@ BEGIN
   JOIN _timeflake.totals(scanned.sightings) AS t ON (t.relation, t.column_name) = (k.relation, k.column_name);
 END $$;
 
+-- The versions other than 4 and 1, in words. NULL if there is none.
+CREATE FUNCTION _timeflake.odd_versions(versions integer) RETURNS text
+  LANGUAGE plpgsql IMMUTABLE SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  IF versions >> 16 <> 0 THEN
+    RETURN 'Some old ids have no version, like MD5 digests.';
+  END IF;
+  RETURN (SELECT 'Some old ids are of version ' || string_agg(version::text, ' or ') || '.'
+          FROM generate_series(0, 15) AS version
+          WHERE (versions >> version) & 1 = 1 AND version NOT IN (1, 4));
+END $$;
+
 CREATE FUNCTION _timeflake.meaning_questions(request _timeflake.request, scanned _timeflake.scanned)
   RETURNS SETOF _timeflake.question
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
@@ -42,9 +54,9 @@ BEGIN
   RETURN QUERY
   SELECT (key).relation, (key).column_name, evidence
   FROM _timeflake.counted_keys(request, scanned), unnest(ARRAY[
-    CASE WHEN has_old_ids AND (counted).odd_ids > 0
-         THEN format('Old ids that are not of version 4 or 1: %s. Code that computes them, as from a name, '
-                     'would no longer find their rows.', (counted).odd_ids) END,
+    CASE WHEN has_old_ids
+         THEN _timeflake.odd_versions((counted).misfit_versions)
+              || ' Code that computes them, as from a name, would no longer find their rows.' END,
     CASE WHEN has_old_ids AND default_kind IN ('fixed', 'unknown')
          THEN format('Its default, %s, may give the ids a meaning. A key %s.',
                      _timeflake.default((key).relation, (key).column_name),

@@ -5,11 +5,14 @@ CREATE FUNCTION _timeflake.tally(request _timeflake.request, scope _timeflake.sc
                                  places _timeflake.place[], counts_strangers boolean)
   RETURNS SETOF _timeflake.sighting
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp
-  SET enable_mergejoin = off SET enable_memoize = off AS $$
+  SET enable_mergejoin = off SET enable_memoize = off SET work_mem = '4MB' AS $$
 DECLARE
-  ids_in_memory CONSTANT bigint := least(pg_size_bytes(current_setting('work_mem')) / 32, 10000000);
+  -- The query has about four hash tables at a time.
+  kilobytes CONSTANT bigint := pg_size_bytes(current_setting('maintenance_work_mem')) / 4 / 1024;
+  ids_in_memory CONSTANT bigint := least(kilobytes * 1024 / 32, 10000000);
   far_versions CONSTANT integer := (SELECT coalesce(bit_or(n.far_versions), 0) FROM unnest(scanned.key_counts) AS n);
 BEGIN
+  PERFORM set_config('work_mem', greatest(kilobytes, 64)::text, true);
   RETURN QUERY
   WITH near AS MATERIALIZED (
     SELECT * FROM _timeflake.judged_near_rows(request, scope)
@@ -31,6 +34,7 @@ BEGIN
     -- Only distinct ids are hashed, since one id in millions of rows would not fit in memory.
     SELECT DISTINCT id FROM held WHERE id IS NOT NULL
   ), matches AS MATERIALIZED (
+    -- Each wanted id, without a tie if it is not known.
     SELECT id, tie, tie <> 'new' AS is_old, _timeflake.version_bit(id) AS version_bit
     FROM (SELECT * FROM known
           UNION ALL
@@ -42,7 +46,7 @@ BEGIN
           SELECT old_id, 'own' FROM stored
           WHERE request.map_name IS NOT NULL AND NOT is_own
             AND new_id IN (SELECT id FROM near WHERE NOT is_old)) AS sought
-    JOIN wanted USING (id)
+    RIGHT JOIN wanted USING (id)
     WHERE EXISTS (SELECT FROM wanted)
   ), matched AS (
     SELECT h.place_number,
@@ -53,12 +57,12 @@ BEGIN
            bit_or(version_bit) FILTER (WHERE is_old) AS versions
     FROM held h
     JOIN matches USING (id)
+    WHERE tie IS NOT NULL
     GROUP BY h.place_number
   ), unmatched_ids AS MATERIALIZED (
-    SELECT id FROM wanted
-    WHERE counts_strangers AND NOT _timeflake.is_sentinel(id)
-      AND NOT EXISTS (SELECT FROM matches WHERE matches.id = wanted.id)
-      AND NOT EXISTS (SELECT FROM near WHERE near.id = wanted.id)
+    SELECT id FROM matches
+    WHERE counts_strangers AND tie IS NULL AND NOT _timeflake.is_sentinel(id)
+      AND NOT EXISTS (SELECT FROM near WHERE near.id = matches.id)
   ), unmatched AS (
     -- A digest can look like a UUIDv4 without hyphens, and a plain timeflake like one of a past time.
     SELECT h.place_number,

@@ -1,39 +1,58 @@
 -- Of columns that share ids with no foreign key between them, which is the source? All rows count.
 
--- Each key's different ids. The planner inlines this.
-CREATE FUNCTION _timeflake.distinct_ids(request _timeflake.request, scope _timeflake.scope)
-  RETURNS TABLE (key_number integer, id uuid)
-  STABLE
-BEGIN ATOMIC
-  SELECT k.key_number, r.id
-  FROM _timeflake.key_queries(request, scope) AS k,
-       _timeflake.probe(
-         k.relation,
-         format('SELECT %s id FROM (%s) k WHERE NOT _timeflake.is_sentinel(id)'::text,
-                CASE WHEN NOT _timeflake.is_unique(k.relation, k.column_name) THEN 'DISTINCT'::text END, k.query),
-         (request).search_path) AS r (id uuid);
-END;
+-- For each key, a query for its different ids.
+CREATE FUNCTION _timeflake.distinct_id_queries(request _timeflake.request, scope _timeflake.scope)
+  RETURNS TABLE (key_number integer, relation regclass, query text)
+  LANGUAGE plpgsql STABLE ROWS 20 SET search_path = pg_catalog, pg_temp AS $$
+BEGIN
+  RETURN QUERY
+  SELECT k.key_number, k.relation,
+         format('SELECT %s id FROM (%s) k',
+                CASE WHEN NOT _timeflake.is_unique(k.relation, k.column_name) THEN 'DISTINCT' END, k.query)
+  FROM _timeflake.key_queries(request, scope) AS k;
+END $$;
+
+-- A quick look, in one statement that can merge the keys' indexes. With too many tables for that, they may.
+CREATE FUNCTION _timeflake.may_share_ids(request _timeflake.request, scope _timeflake.scope) RETURNS boolean
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  tables_in_a_statement CONSTANT integer := 200;
+  query text;
+BEGIN
+  IF cardinality(request.keys) < 2 THEN
+    RETURN false;
+  END IF;
+  SELECT format('SELECT pg_catalog.count(DISTINCT id) OPERATOR(pg_catalog.=) pg_catalog.count(id) FROM (%s) ids',
+                string_agg(k.query, ' UNION ALL '))
+  INTO query
+  FROM _timeflake.distinct_id_queries(request, scope) AS k
+  HAVING sum(cardinality(_timeflake.family(k.relation::oid))) <= tables_in_a_statement;
+  IF query IS NULL OR NOT _timeflake.has_only_plain_storage() THEN
+    RETURN true;
+  END IF;
+  RETURN (SELECT NOT all_differ
+          FROM _timeflake.probe((request.keys[1]).relation, query, request.search_path) AS r (all_differ boolean))
+         IS NOT FALSE;
+EXCEPTION WHEN syntax_error_or_access_rule_violation THEN
+  -- One of the tables has been dropped.
+  RETURN true;
+END $$;
 
 -- How many ids each two keys share, and each with itself. Nothing if no id occurs in two.
-CREATE FUNCTION _timeflake.shared_ids(request _timeflake.request, scope _timeflake.scope,
-                                      scanned _timeflake.scanned)
+CREATE FUNCTION _timeflake.shared_ids(request _timeflake.request, scope _timeflake.scope)
   RETURNS TABLE (one integer, other integer, ids bigint)
-  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp SET work_mem = '4MB' AS $$
+  LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-  PERFORM set_config('work_mem', current_setting('maintenance_work_mem'), true);
-  IF (SELECT count(*) FROM unnest(scanned.key_counts) AS n WHERE n.ids > 0) < 2 THEN
-    RETURN;
-  END IF;
-  -- Hashes are quicker to sort, and one that collides only costs the exact count.
-  IF (SELECT count(DISTINCT uuid_hash_extended(d.id, 0)) = count(*)
-      FROM _timeflake.distinct_ids(request, scope) AS d) THEN
+  IF NOT _timeflake.may_share_ids(request, scope) THEN
     RETURN;
   END IF;
   RETURN QUERY
   WITH holdings AS (
-    SELECT array_agg(d.key_number ORDER BY d.key_number) AS keys
-    FROM _timeflake.distinct_ids(request, scope) AS d
-    GROUP BY d.id
+    SELECT array_agg(k.key_number ORDER BY k.key_number) AS keys
+    FROM _timeflake.distinct_id_queries(request, scope) AS k,
+         _timeflake.probe(k.relation, k.query, request.search_path) AS r (id uuid)
+    WHERE NOT _timeflake.is_sentinel(r.id)
+    GROUP BY r.id
   )
   SELECT first_key, second_key, sum(amount)::bigint
   FROM (SELECT keys, count(*) AS amount FROM holdings GROUP BY keys) AS groups,
@@ -63,7 +82,7 @@ CREATE FUNCTION _timeflake.sources(request _timeflake.request, scope _timeflake.
 BEGIN
   RETURN QUERY
   WITH shared AS MATERIALIZED (
-    SELECT * FROM _timeflake.shared_ids(request, scope, scanned)
+    SELECT * FROM _timeflake.shared_ids(request, scope)
   ), claims AS MATERIALIZED (
     SELECT k.ordinality AS number, relation, column_name,
            (c.is_unique OR (c.is_primary OR c.makes_ids) AND own.ids = n.ids,

@@ -65,12 +65,12 @@ KEYS = {
     "version 5": (
         f"CREATE TABLE x ({DATED}); {FILL}; INSERT INTO x VALUES ('886313e1-3b8a-5372-9b90-0c9aee199e5d')",
         "x.id",
-        "not of version 4 or 1: 1",
+        "of version 5.",
     ),
     "digests": (
         f"CREATE TABLE x ({DATED}); INSERT INTO x SELECT md5(n::text)::uuid FROM generate_series(1, 5) n",
         "x.id",
-        "not of version 4 or 1: 5",
+        "like MD5 digests",
     ),
     "a default with a meaning": (
         f"""CREATE TABLE x (id uuid PRIMARY KEY DEFAULT current_setting('app.user')::uuid, {MADE});
