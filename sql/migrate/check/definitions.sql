@@ -39,7 +39,10 @@ BEGIN
   FROM pg_type t WHERE t.typdefaultbin IS NOT NULL
   UNION ALL
   SELECT p.tableoid::regclass, p.oid, 0::oid, concat(p.prosqlbody, p.proargdefaults), p.prosrc
-  FROM pg_proc p WHERE p.oid >= first_user_oid AND p.proname !~ '^_{0,1}timeflake'
+  FROM pg_proc p
+  JOIN pg_namespace n ON n.oid = p.pronamespace
+  -- Our own constants would make every run work out its pairs once more.
+  WHERE p.oid >= first_user_oid AND p.proname !~ '^_{0,1}timeflake' AND n.nspname !~ '^_timeflake$'
   UNION ALL
   SELECT 'pg_type'::regclass, e.enumtypid, 0::oid, NULL, e.enumlabel::text
   FROM pg_enum e
