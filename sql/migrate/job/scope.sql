@@ -132,7 +132,7 @@ BEGIN
   CROSS JOIN _timeflake.default_kind(member::regclass, k.column_name) AS kind
   CROSS JOIN LATERAL (
     SELECT CASE WHEN kind = 'timeflake' AND _timeflake.default(member::regclass, k.column_name) ~ 'monotonic[(]'
-                THEN format('%I.timeflake_monotonic_uuidv7()', _timeflake.schema())::regprocedure
+                THEN to_regprocedure(format('%I.timeflake_monotonic_uuidv7()', _timeflake.schema()))
                 ELSE scope.generator END) AS chosen (successor)
   WHERE NOT request.undo
     AND (kind = 'unordered'
