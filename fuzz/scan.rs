@@ -5,7 +5,7 @@
 #[path = "../src/scanner.rs"]
 mod scanner;
 
-use scanner::{Spellings, Versions};
+use scanner::{Spellings, Surroundings, Versions};
 
 fn is_digit(byte: Option<&u8>) -> bool {
     byte.is_some_and(u8::is_ascii_hexdigit)
@@ -23,6 +23,11 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     let found: Vec<_> = Spellings::new(text, Versions::ALL).collect();
     for spelling in found.iter().map(|place| &text[place.clone()]) {
         assert!(spelling.iter().all(u8::is_ascii_hexdigit) || is_grouped(spelling));
+    }
+    for place in &found {
+        let around = Surroundings::of(text, place);
+        assert_eq!(around.is_grouped, is_grouped(&text[place.clone()]));
+        assert!(!(around.is_cut && around.is_quoted));
     }
     let mut end_of_last = 0;
     for (start, window) in text.windows(36).enumerate() {
