@@ -64,7 +64,7 @@ END $$;
 -- Whether a whole value has the form of an id in base62, as a ULID or with a prefix.
 CREATE FUNCTION _timeflake.looks_encoded(value text) RETURNS boolean
   IMMUTABLE PARALLEL SAFE
-  RETURN octet_length(value) BETWEEN 22 AND 90
+  RETURN octet_length(value) >= 22 AND octet_length(value) <= 90
          AND CASE WHEN strpos(value COLLATE "C", '_'::text) > 0 THEN value COLLATE "C" ~ '_[0-7][0-9a-z]{25}$'
                   ELSE octet_length(value) = ANY ('{22,26}'::integer[]) AND value COLLATE "C" !~ '[^0-9A-Za-z]' END;
 

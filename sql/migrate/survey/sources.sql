@@ -1,4 +1,4 @@
--- Of columns that share ids with no foreign key between them, which is the source? All rows count.
+-- Finds the source among columns that share ids with no foreign key between them. All rows count.
 
 -- For each key, a query for its different ids.
 CREATE FUNCTION _timeflake.distinct_id_queries(request _timeflake.request, scope _timeflake.scope)
