@@ -73,6 +73,8 @@ def test_a_right_to_one_function_is_enough_for_it(new_database, edition):
         CREATE TABLE u (id uuid PRIMARY KEY, doc jsonb); INSERT INTO u SELECT '{"0" * 32}', to_jsonb(id) FROM t LIMIT 1;
         CREATE TABLE sheet (kind, relation, column_name, time_column)
           AS VALUES ('key', 't', 'id', 'created_at'), ('holder', 'u', 'doc', NULL);
+        -- A role that may insert also needs the new default.
+        REVOKE INSERT ON t FROM app;
         RESET ROLE""")
     functions = db.rows(PUBLIC_FUNCTIONS)
     for signature, name, types in functions:

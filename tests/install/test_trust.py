@@ -94,7 +94,8 @@ def test_planted_functions_and_operators_never_run(empty, db, first_release):
     with raises("P0001", "planted code ran"):
         empty.run("SELECT 'pg_class'::regclass = 'pg_class'::regclass")
 
-    empty.run("RESET ROLE; SET search_path = pg_catalog, ids, pg_temp")
+    # Another owner's table would block the rekey.
+    empty.run("RESET ROLE; DROP TABLE IF EXISTS ids.old; SET search_path = pg_catalog, ids, pg_temp")
     for shadowed in ["pg_class", "pg_proc", "pg_cast", "pg_attribute"]:
         empty.run(f"CREATE TEMP TABLE {shadowed} ()")
     empty.run("SELECT ids.timeflake_create_casts();" + USE.format("ids"))
