@@ -15,6 +15,8 @@ pub enum Error {
     BadPrefix,
     /// The text has another prefix than the one that was asked for.
     OtherPrefix,
+    /// The key that conceals ids is not 16 bytes long.
+    BadKey,
     /// The value needs more than this many bits.
     TooLarge(u32),
     /// The number is negative, fractional, NaN or infinite.

@@ -3,6 +3,7 @@
 //! All modules but `pg` are plain Rust. That one exposes them to SQL.
 
 mod calendar;
+mod conceal;
 mod error;
 mod flake;
 mod generator;

@@ -70,3 +70,14 @@ CREATE FUNCTION timeflake_try_parse(input text) RETURNS uuid
   LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_try_parse_wrapper';
 COMMENT ON FUNCTION timeflake_try_parse(text)
   IS 'the id from base62, ULID, hex or UUID text, or NULL for bad input';
+
+CREATE FUNCTION timeflake_conceal(id uuid, key bytea) RETURNS uuid
+  IMMUTABLE STRICT PARALLEL SAFE
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_conceal_wrapper';
+COMMENT ON FUNCTION timeflake_conceal(uuid, bytea) IS 'an id with its time hidden under a key of 16 bytes';
+
+-- Concealing is its own inverse.
+CREATE FUNCTION timeflake_reveal(public_id uuid, key bytea) RETURNS uuid
+  IMMUTABLE STRICT PARALLEL SAFE
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_conceal_wrapper';
+COMMENT ON FUNCTION timeflake_reveal(uuid, bytea) IS 'the id that was concealed under this key';

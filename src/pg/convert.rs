@@ -3,6 +3,7 @@
 use super::datum::{Bytea, Text};
 use super::fast_path::fast_function;
 use super::report::{raise, raise_for_text, raise_for_typeid};
+use crate::conceal::Key;
 use crate::error::Error;
 use crate::flake::Flake;
 use crate::text::{self, Form};
@@ -19,6 +20,20 @@ pub fn parse_or_raise(Text(input): Text<'_>, form: Form) -> Flake {
 pub fn natural_or_raise(value: AnyNumeric, bits: u32) -> u128 {
     let decimal = value.to_string();
     text::parse_decimal(&decimal, bits).unwrap_or_else(|error| raise(error, decimal))
+}
+
+/// The key with these bytes, or an SQL error that does not show them.
+#[inline]
+pub fn key_or_raise(Bytea(bytes): Bytea<'_>) -> Key {
+    Key::new(bytes).unwrap_or_else(|error| raise(error, ""))
+}
+
+fast_function! {
+    /// Also `timeflake_reveal`.
+    info = pg_finfo_timeflake_conceal_wrapper;
+    fn timeflake_conceal_wrapper(id: Flake, key: Bytea<'_>) -> Flake {
+        key_or_raise(key).conceal(id)
+    }
 }
 
 fast_function! {

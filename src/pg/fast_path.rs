@@ -88,21 +88,24 @@ pub unsafe fn call<T: Output>(body: impl FnOnce() -> T + UnwindSafe) -> Datum {
     }
 }
 
-/// Exports a strict function of at most one argument. `info` is the name under which PostgreSQL
-/// looks for its calling convention: the function's own, after `pg_finfo_`.
+/// Exports a strict function. `info` is the name under which PostgreSQL looks for its calling
+/// convention: the function's own, after `pg_finfo_`.
 macro_rules! fast_function {
     ($(#[doc = $doc:literal])* info = $info:ident;
-     fn $name:ident($($argument:ident: $type:ty)?) -> $output:ty $body:block) => {
+     fn $name:ident($($argument:ident: $type:ty),*) -> $output:ty $body:block) => {
         $(#[doc = $doc])*
         #[unsafe(no_mangle)]
         pub unsafe extern "C-unwind" fn $name(
             _fcinfo: pgrx::pg_sys::FunctionCallInfo,
         ) -> pgrx::pg_sys::Datum {
             let body = || -> $output {
-                // SAFETY: the SQL declaration is strict and has this argument.
+                let mut _taken = 0;
+                // SAFETY: the SQL declaration is strict and has these arguments.
                 $(let $argument: $type = unsafe {
-                    $crate::pg::datum::Argument::read((*(*_fcinfo).args.as_ptr()).value)
-                };)?
+                    let given = *(*_fcinfo).args.as_ptr().add(_taken);
+                    _taken += 1;
+                    $crate::pg::datum::Argument::read(given.value)
+                };)*
                 $body
             };
             // SAFETY: only PostgreSQL calls this function.

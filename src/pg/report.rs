@@ -69,6 +69,12 @@ fn raise_with(error: Error, bytes: &[u8], wanted: Wanted) -> ! {
             "A prefix has up to 63 of a-z and _, with a letter at each end.".into(),
             "Leave out the underscore that joins it to the id.",
         ),
+        Error::BadKey => (
+            ERRCODE_INVALID_PARAMETER_VALUE,
+            "invalid key for concealed ids".into(),
+            "A key is exactly 16 bytes.".into(),
+            "Read a key that is written as 32 hex digits with decode(key, 'hex').",
+        ),
         Error::TooLarge(bits) => range(format!("The value needs more than {bits} bits.")),
         Error::NotNatural => range("The value must be a whole number, zero or more.".into()),
         Error::WrongByteCount => (

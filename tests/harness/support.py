@@ -73,7 +73,7 @@ class Database:
 def raises(sqlstate, *phrases):
     """Expects an SQL error whose message, detail or hint has each of the phrases."""
     with pytest.raises(psycopg.Error) as caught:
-        yield
+        yield caught
     assert caught.value.sqlstate == sqlstate, caught.value
     report = caught.value.diag
     for phrase in phrases:
