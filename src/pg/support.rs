@@ -53,7 +53,7 @@ unsafe fn answer(request: *mut Node, catalog: Catalog) -> Datum {
             // Citus simplifies what it sends to a shard, which must see the call to check it.
             None if is_condition && has_extension(c"citus") => call().into(),
             Some(root) if !root.parse.is_null() => {
-                marks::note_a_time(root, catalog);
+                marks::mark(root, catalog);
                 if is_condition { inlined(root, call()).into() } else { call().into() }
             }
             _ => Datum::null(),

@@ -3,9 +3,9 @@
 //! PostgreSQL cannot place a uuid within a bucket of its histogram, so it counts whole buckets: a
 //! day of a five-year table comes out as one row, or as eighteen days.
 
-use super::marks::as_end;
+use super::marks::{Limit, as_limit};
 use super::nodes::{conditions, constant, downcast, items, list_of, operands, without_relabelling};
-use super::range::UUID_AT_MOST;
+use super::range::{UUID_AT_LEAST, UUID_AT_MOST};
 use super::statistics::Statistics;
 use crate::flake::Flake;
 use crate::pg::datum::Argument;
@@ -122,11 +122,11 @@ impl Ranges {
     unsafe fn known_end<'a>(&self, info: &'a mut RestrictInfo) -> Option<End<'a>> {
         // SAFETY: the caller's pointers are live. An end compares two uuids.
         unsafe {
-            let end = as_end(info.clause.cast())?;
-            let &mut [id, limit] = items(end.args) else { return None };
-            let limit = constant(limit)
-                .or_else(|| constant(users_code::estimate_expression_value(self.root, limit)))?;
-            Some(End { info, id, upper: end.opno == UUID_AT_MOST, limit: Flake::read(limit) })
+            let is_end = |limit: &Limit| [UUID_AT_LEAST, UUID_AT_MOST].contains(&limit.operator);
+            let Limit { operator, id, value } = as_limit(info.clause.cast()).filter(is_end)?;
+            let limit = constant(*value)
+                .or_else(|| constant(users_code::estimate_expression_value(self.root, *value)))?;
+            Some(End { info, id, upper: operator == UUID_AT_MOST, limit: Flake::read(limit) })
         }
     }
 

@@ -3,8 +3,8 @@
 //! postgres_fdw sends no limit that depends on the session, such as a date or `now()`. It does send
 //! the result of a subquery, as a parameter.
 
-use super::marks::{discount, ends_in, without_twins};
-use super::nodes::{conditions, items, list_of, new_node};
+use super::marks::{discount, limits_in, without_twins};
+use super::nodes::{conditions, list_of, new_node};
 use super::twin;
 use crate::pg::users_code;
 use pgrx::pg_sys::{self, List, Node, NodeTag::*, Oid, PlannerInfo, RelOptInfo};
@@ -33,7 +33,7 @@ unsafe extern "C-unwind" fn on_size(root: *mut PlannerInfo, rel: *mut RelOptInfo
 
 /// Also gives the table its own callbacks again.
 unsafe fn add_twins(root: *mut PlannerInfo, rel: *mut RelOptInfo, table: Oid) {
-    // SAFETY: the caller's pointers are live, and an end has its limit on the right.
+    // SAFETY: the caller's pointers are live.
     unsafe {
         (*rel).fdwroutine = pg_sys::GetFdwRoutineByRelId(table);
         // A partition has inherited its parent's.
@@ -50,9 +50,8 @@ unsafe fn add_twins(root: *mut PlannerInfo, rel: *mut RelOptInfo, table: Oid) {
             };
             let surely_agrees = move |&twin: &_| is_mutable(condition) || !is_mutable(twin);
             for twin in twin::of(root, rel, condition).into_iter().filter(surely_agrees) {
-                for end in ends_in((*twin).clause.cast()) {
-                    let limit = &mut items(end.args)[1];
-                    *limit = as_constant_or_parameter(root, *limit);
+                for limit in limits_in((*twin).clause.cast()) {
+                    *limit.value = as_constant_or_parameter(root, *limit.value);
                 }
                 discount(&mut *condition);
                 twins.push(twin);

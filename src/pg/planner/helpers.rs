@@ -1,8 +1,9 @@
 //! Builds calls of the functions in `sql/extension/planner.sql`.
 
 use super::marks::{self, Catalog};
-use super::nodes::{Code, is_implemented_by, list_of};
+use super::nodes::{Code, has_children, has_extension, is_implemented_by, list_of};
 use super::reason::Reason;
+use crate::pg::limits::bounds::timeflake_unfolded_wrapper;
 use pgrx::pg_sys::{self, CoercionForm, Datum, Node, Oid, PlannerInfo};
 use pgrx::{IntoDatum, direct_function_call};
 use std::ffi::CString;
@@ -10,7 +11,7 @@ use std::ffi::CString;
 /// The helpers in the schema `_timeflake`. They are never looked up along `search_path`.
 pub struct Helpers {
     root: *mut PlannerInfo,
-    time_function: Oid,
+    function: Oid,
 }
 
 /// An argument, with the type that the helper declares for it.
@@ -27,8 +28,8 @@ impl From<bool> for Argument {
 impl Helpers {
     /// # Safety
     /// The root stays live.
-    pub unsafe fn beside(root: *mut PlannerInfo, time_function: Oid) -> Self {
-        Self { root, time_function }
+    pub unsafe fn beside(root: *mut PlannerInfo, function: Oid) -> Self {
+        Self { root, function }
     }
 
     /// The call takes the arguments' nodes as they are, without a copy.
@@ -40,9 +41,9 @@ impl Helpers {
     ) -> Result<*mut Node, Reason> {
         let types: Vec<_> = arguments.iter().map(|argument| argument.1).collect();
         // SAFETY: the root is live. The keys are those of this cache: name, argument types and schema.
-        let function = unsafe {
+        let helper = unsafe {
             // The support function stands beside the helpers, and has their prefix.
-            let schema = pg_sys::get_func_namespace(pg_sys::get_func_support(self.time_function));
+            let schema = pg_sys::get_func_namespace(pg_sys::get_func_support(self.function));
             let prefix =
                 if marks::catalog(self.root) == Catalog::Current { "" } else { "_timeflake_" };
             let name = CString::new([prefix, name].concat()).expect("our names have no zero byte");
@@ -55,17 +56,17 @@ impl Helpers {
                 Datum::null(),
             )
         };
-        if function == Oid::INVALID || !is_implemented_by(function, code) {
+        if helper == Oid::INVALID || !is_implemented_by(helper, code) {
             return Err(Reason::NotUpdated);
         }
         // SAFETY: the root is live.
         unsafe { (*(*self.root).glob).dependsOnRole = true };
-        check_privilege(function)?;
+        check_privilege(helper)?;
         // SAFETY: the function exists, and takes arguments of these types.
         let call = unsafe {
             pg_sys::makeFuncExpr(
-                function,
-                pg_sys::get_func_rettype(function),
+                helper,
+                pg_sys::get_func_rettype(helper),
                 list_of(arguments.iter().map(|argument| argument.0)),
                 Oid::INVALID,
                 Oid::INVALID,
@@ -73,6 +74,26 @@ impl Helpers {
             )
         };
         Ok(call.cast())
+    }
+
+    /// TimescaleDB raises an error for a constant limit on a hypertable's id that is no version 7
+    /// UUID. It accepts one that is computed when the query starts, and still skips chunks by it.
+    pub fn fit_for_timescale(
+        &self,
+        table: pg_sys::Index,
+        id: *mut Node,
+    ) -> Result<*mut Node, Reason> {
+        // SAFETY: the array has a place for each table.
+        let entry = unsafe { &**(*self.root).simple_rte_array.add(table as usize) };
+        let may_be_hypertable = has_children(entry)
+            && entry.relkind as u8 != pg_sys::RELKIND_PARTITIONED_TABLE
+            && has_extension(c"timescaledb");
+        match may_be_hypertable {
+            true => {
+                self.call("unfolded", timeflake_unfolded_wrapper, &[Argument(id, pg_sys::UUIDOID)])
+            }
+            false => Ok(id),
+        }
     }
 }
 

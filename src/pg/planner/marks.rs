@@ -5,13 +5,13 @@ use pgrx::pg_sys::{
     self, AttrNumber, List, Node, NodeTag::*, Oid, OpExpr, PlanInvalItem, PlannerInfo, RestrictInfo,
 };
 
-/// Marks a statement that reads a time, in the first of its plan's dependencies. Unlike a variable
-/// of ours, those are shared by its subqueries and by no statement that is planned within it. No
-/// catalog cache has this number, so the entry never invalidates a plan.
+/// Marks a statement that reads an id's time or public form, in the first of its plan's dependencies.
+/// Unlike a variable of ours, those are shared by its subqueries and by no statement that is planned
+/// within it. No catalog cache has this number, so the entry never invalidates a plan.
 const NO_CACHE: i32 = -i32::from_be_bytes(*b"flak");
 
-/// Marks an end of a range, as its place in the query's text. Any negative one means "unknown".
-pub const END_OF_RANGE: i32 = -2;
+/// Marks a twin's comparison on the id, as its place in the query's text. Any negative one means "unknown".
+pub const TWIN: i32 = -2;
 
 /// Marks a call or a comparison that reads the time of its first operand, in the same way.
 pub const READS_A_TIME: i32 = -3;
@@ -44,7 +44,7 @@ unsafe fn mark_in<'a>(dependencies: *mut List) -> Option<&'a PlanInvalItem> {
 
 /// # Safety
 /// The root is live.
-pub unsafe fn note_a_time(root: *const PlannerInfo, catalog: Catalog) {
+pub unsafe fn mark(root: *const PlannerInfo, catalog: Catalog) {
     // SAFETY: promised by the caller.
     unsafe {
         let dependencies = &mut (*(*root).glob).invalItems;
@@ -118,7 +118,7 @@ pub unsafe fn id_of_time(node: *mut Node) -> Option<*mut Node> {
 /// # Safety
 /// The root is live.
 #[inline]
-pub unsafe fn reads_a_time(root: *const PlannerInfo) -> bool {
+pub unsafe fn is_marked(root: *const PlannerInfo) -> bool {
     if cfg!(feature = "every_query") {
         pgrx::debug2!("timeflake visits every query");
         return true;
@@ -127,24 +127,39 @@ pub unsafe fn reads_a_time(root: *const PlannerInfo) -> bool {
     unsafe { mark_in((*(*root).glob).invalItems) }.is_some()
 }
 
-/// The clause, if it is an end of one of our ranges.
-///
-/// # Safety
-/// The node is live.
-pub unsafe fn as_end<'a>(clause: *mut Node) -> Option<&'a mut OpExpr> {
-    // SAFETY: promised by the caller.
-    unsafe { downcast::<OpExpr>(clause, T_OpExpr) }.filter(|end| end.location == END_OF_RANGE)
+/// A twin's comparison: an end of a range, or a look-up.
+pub struct Limit<'a> {
+    pub operator: Oid,
+    pub id: *mut Node,
+    /// An id, or under `= ANY` an array of them.
+    pub value: &'a mut *mut Node,
 }
 
-/// The ends in a twin. A user's condition has none.
+/// The clause, if it is one of our comparisons.
 ///
 /// # Safety
 /// The node is live.
-pub unsafe fn ends_in<'a>(clause: *mut Node) -> Vec<&'a mut OpExpr> {
+pub unsafe fn as_limit<'a>(clause: *mut Node) -> Option<Limit<'a>> {
+    // SAFETY: promised by the caller. Each tag is named with its struct.
+    unsafe {
+        let one = downcast::<OpExpr>(clause, T_OpExpr).map(|it| (it.location, it.opno, it.args));
+        let any = downcast::<pg_sys::ScalarArrayOpExpr>(clause, T_ScalarArrayOpExpr)
+            .map(|it| (it.location, it.opno, it.args));
+        let (TWIN, operator, operands) = one.or(any)? else { return None };
+        let [id, value] = items(operands) else { return None };
+        Some(Limit { operator, id: *id, value })
+    }
+}
+
+/// The comparisons in a twin. A user's condition has none.
+///
+/// # Safety
+/// The node is live.
+pub unsafe fn limits_in<'a>(clause: *mut Node) -> Vec<Limit<'a>> {
     // SAFETY: a live node's children are live.
     unsafe {
-        let inner = items(operands(clause)).iter().flat_map(|&operand| ends_in(operand));
-        inner.chain(as_end(clause)).collect()
+        let inner = items(operands(clause)).iter().flat_map(|&operand| limits_in(operand));
+        inner.chain(as_limit(clause)).collect()
     }
 }
 
@@ -154,7 +169,7 @@ pub unsafe fn ends_in<'a>(clause: *mut Node) -> Vec<&'a mut OpExpr> {
 /// The list is live, and holds conditions.
 pub unsafe fn without_twins(list: *mut List) -> *mut List {
     // SAFETY: promised by the caller.
-    unsafe { list_of(conditions(list).filter(|&info| ends_in((*info).clause.cast()).is_empty())) }
+    unsafe { list_of(conditions(list).filter(|&info| limits_in((*info).clause.cast()).is_empty())) }
 }
 
 /// Leaves a condition's estimate to its twin, through the planner's cache of its share of the rows.

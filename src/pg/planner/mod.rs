@@ -62,7 +62,7 @@ unsafe extern "C-unwind" fn on_relation(
         if let Some(earlier) = EARLIER_RELATION_HOOK {
             earlier(root, table, inherits, rel);
         }
-        if marks::reads_a_time(root) && ENABLED.get() {
+        if marks::is_marked(root) && ENABLED.get() {
             users_code::guard(|| prepare(root, rel));
         }
     }
@@ -78,7 +78,7 @@ unsafe extern "C-unwind" fn on_paths(
     // SAFETY: as for `on_relation`.
     unsafe {
         // Ours comes first: another extension may replace the table's paths with its own.
-        if marks::reads_a_time(root) && ENABLED.get() {
+        if marks::is_marked(root) && ENABLED.get() {
             users_code::guard(|| improve(root, rel, entry));
         }
         if let Some(earlier) = EARLIER_PATHS_HOOK {

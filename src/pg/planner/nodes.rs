@@ -217,6 +217,25 @@ pub fn new_constant(its_type: pg_sys::Oid, length: i32, value: Option<pg_sys::Da
     .cast()
 }
 
+/// A comparison by a built-in operator, and the function that implements that.
+pub fn new_comparison(
+    operator: pg_sys::Oid,
+    function: u32,
+    operands: [*mut Node; 2],
+    location: i32,
+) -> *mut Node {
+    new_node(pg_sys::OpExpr {
+        xpr: pg_sys::Expr { type_: NodeTag::T_OpExpr },
+        opno: operator,
+        opfuncid: function.into(),
+        opresulttype: pg_sys::BOOLOID,
+        args: list_of(operands),
+        location,
+        ..Default::default()
+    })
+    .cast()
+}
+
 /// GREATEST or LEAST, which pass over a NULL.
 pub fn new_extreme(its_type: pg_sys::Oid, greatest: bool, values: [*mut Node; 2]) -> *mut Node {
     new_node(pg_sys::MinMaxExpr {

@@ -3,7 +3,7 @@
 //! PostgreSQL hands a table its conditions and prunes its partitions with no hook in between. So the
 //! twins are made before that, from the conditions that the table is about to get.
 
-use super::marks::{ends_in, without_twins};
+use super::marks::{limits_in, without_twins};
 use super::nodes::{conditions, downcast, entry_of, items, list_of, without_relabelling};
 use super::twin;
 use super::versions::restriction_like;
@@ -106,7 +106,7 @@ pub unsafe fn finish(root: *mut PlannerInfo, rel: *mut RelOptInfo) {
             items(*first_keys).iter().any(is_id)
         };
         let prunes = |&twin: &*mut RestrictInfo| {
-            ends_in((*twin).clause.cast()).iter().any(|end| is_key(items(end.args)[0]))
+            limits_in((*twin).clause.cast()).iter().any(|limit| is_key(limit.id))
         };
         for join in items((*rel).ppilist) {
             let own = &mut (*join.cast::<pg_sys::ParamPathInfo>()).ppi_clauses;

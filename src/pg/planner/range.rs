@@ -4,10 +4,9 @@ use super::comparison::{Comparison, End};
 use super::expression::Step;
 use super::helpers::{Argument, Helpers};
 use super::inputs::Proviso;
-use super::marks::END_OF_RANGE;
+use super::marks::TWIN;
 use super::nodes::{
-    Code, constant, copy, has_children, has_extension, items, list_of, new_constant, new_extreme,
-    new_node,
+    Code, constant, copy, items, list_of, new_comparison, new_constant, new_extreme, new_node,
 };
 use super::reason::Reason;
 use crate::flake::Flake;
@@ -21,7 +20,7 @@ use pgrx::pg_sys::{
 
 /// The built-in `uuid` operators, whose oids are fixed.
 pub const UUID_AT_MOST: Oid = Oid::from_u32(2976);
-const UUID_AT_LEAST: Oid = Oid::from_u32(2977);
+pub const UUID_AT_LEAST: Oid = Oid::from_u32(2977);
 const TIMESTAMPTZ_EQUALS: Oid = Oid::from_u32(1320);
 
 /// The range's clauses. A limit is NULL if no id can match.
@@ -45,12 +44,7 @@ pub unsafe fn of(
 /// The column is live.
 pub unsafe fn empty(id: *mut Node) -> *mut Node {
     // SAFETY: promised by the caller.
-    operation(
-        UUID_AT_MOST,
-        pg_sys::F_UUID_LE,
-        [unsafe { copy(id) }, id_constant(None)],
-        END_OF_RANGE,
-    )
+    new_comparison(UUID_AT_MOST, pg_sys::F_UUID_LE, [unsafe { copy(id) }, id_constant(None)], TWIN)
 }
 
 /// Widens an end of a range, so that it covers another on the same side of the same id.
@@ -83,28 +77,13 @@ impl Builder<'_> {
         if let Some(time) = self.proviso {
             limit = self.unless_out_of_reach(time, limit, end)?;
         }
-        if self.may_reach_timescale() {
-            let arguments = [Argument(limit, UUIDOID)];
-            limit = self.helpers.call("unfolded", timeflake_unfolded_wrapper, &arguments)?;
-        }
+        limit = self.helpers.fit_for_timescale(self.comparison.time.table, limit)?;
         let (operator, function) = match end.upper {
             true => (UUID_AT_MOST, pg_sys::F_UUID_LE),
             false => (UUID_AT_LEAST, pg_sys::F_UUID_GE),
         };
         let id = Self::input(self.comparison.time.id, UUIDOID).0;
-        Ok(operation(operator, function, [id, limit], END_OF_RANGE))
-    }
-
-    /// TimescaleDB raises an error for a constant limit on a hypertable's id that is no version 7
-    /// UUID. It accepts one that is computed when the query starts, and still skips chunks by it.
-    fn may_reach_timescale(&self) -> bool {
-        // SAFETY: the array has a place for each table.
-        unsafe {
-            let entry = &**(*self.root).simple_rte_array.add(self.comparison.time.table as usize);
-            has_children(entry)
-                && entry.relkind as u8 != pg_sys::RELKIND_PARTITIONED_TABLE
-                && has_extension(c"timescaledb")
-        }
+        Ok(new_comparison(operator, function, [id, limit], TWIN))
     }
 
     /// `CASE WHEN cut(time) = 'infinity' THEN no limit ELSE limit END`.
@@ -113,7 +92,7 @@ impl Builder<'_> {
         let operands = [self.cut(time, false, false, true)?, infinity];
         let when = new_node(pg_sys::CaseWhen {
             xpr: pg_sys::Expr { type_: T_CaseWhen },
-            expr: operation(TIMESTAMPTZ_EQUALS, pg_sys::F_TIMESTAMPTZ_EQ, operands, -1).cast(),
+            expr: new_comparison(TIMESTAMPTZ_EQUALS, pg_sys::F_TIMESTAMPTZ_EQ, operands, -1).cast(),
             result: id_constant(Some(if end.upper { Flake::MAX } else { Flake::MIN })).cast(),
             location: -1,
         });
@@ -257,19 +236,6 @@ unsafe fn extreme(greatest: bool, ids: [*mut Node; 2]) -> *mut Node {
         return ids[usize::from((second > first) == greatest)];
     }
     new_extreme(UUIDOID, greatest, ids)
-}
-
-fn operation(operator: Oid, function: u32, operands: [*mut Node; 2], location: i32) -> *mut Node {
-    new_node(OpExpr {
-        xpr: pg_sys::Expr { type_: T_OpExpr },
-        opno: operator,
-        opfuncid: function.into(),
-        opresulttype: pg_sys::BOOLOID,
-        args: list_of(operands),
-        location,
-        ..Default::default()
-    })
-    .cast()
 }
 
 fn id_constant(id: Option<Flake>) -> *mut Node {

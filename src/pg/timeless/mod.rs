@@ -57,7 +57,7 @@ unsafe extern "C-unwind" fn on_planned(
     // SAFETY: the planner passes live pointers. This frame owns nothing, so errors may jump past it.
     unsafe {
         let is_done = stage == UpperRelationKind::UPPERREL_FINAL && (*root).parent_root.is_null();
-        if is_done && marks::reads_a_time(root) && is_checked(root) {
+        if is_done && marks::is_marked(root) && is_checked(root) {
             users_code::guard(|| marks::note_columns(root, uses::columns(root)));
         }
         if let Some(earlier) = EARLIER_PLAN_HOOK {
