@@ -5,7 +5,8 @@ use crate::flake::Flake;
 use crate::text::{self, Form, MAX_INPUT_BYTES};
 
 const MAX_PREFIX_BYTES: usize = 63;
-const SUFFIX_BYTES: usize = 26;
+/// The digits after the prefix.
+pub const SUFFIX_BYTES: usize = 26;
 
 /// The prefix, an underscore unless the prefix is empty, and the id as a lower-case ULID.
 pub fn write(id: Flake, prefix: &[u8]) -> Result<String, Error> {
@@ -42,7 +43,8 @@ pub fn prefix_of(text: &[u8]) -> &[u8] {
     &text[..text.iter().rposition(|&byte| byte == b'_').unwrap_or(0)]
 }
 
-fn check_prefix(prefix: &[u8]) -> Result<&str, Error> {
+/// The prefix, if the specification allows it.
+pub fn check_prefix(prefix: &[u8]) -> Result<&str, Error> {
     let is_valid = prefix.len() <= MAX_PREFIX_BYTES
         && prefix.iter().all(|&byte| byte.is_ascii_lowercase() || byte == b'_')
         && !prefix.starts_with(b"_")

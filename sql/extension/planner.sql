@@ -4,6 +4,10 @@ CREATE FUNCTION _timeflake.support(internal) RETURNS internal
   IMMUTABLE STRICT PARALLEL SAFE
   LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_time_support_wrapper';
 
+CREATE FUNCTION _timeflake.form_support(internal) RETURNS internal
+  IMMUTABLE STRICT PARALLEL SAFE
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_form_support_wrapper';
+
 -- Under row security, only a leakproof bound reaches an index.
 CREATE FUNCTION _timeflake.bound(bound bigint, upper boolean, inclusive boolean) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE LEAKPROOF
@@ -72,6 +76,32 @@ CREATE FUNCTION _timeflake.undo_shift(
 ) RETURNS timestamptz
   STABLE STRICT PARALLEL SAFE COST 30
   LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_undo_shift_wrapper';
+
+-- These work back from a public form to its id, for one value and for an array.
+CREATE FUNCTION _timeflake.read_id(value text, digits integer) RETURNS uuid
+  IMMUTABLE STRICT PARALLEL SAFE LEAKPROOF
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_read_id_wrapper';
+
+CREATE FUNCTION _timeflake.read_id(value text[], digits integer) RETURNS uuid[]
+  IMMUTABLE STRICT PARALLEL SAFE LEAKPROOF
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_read_ids_wrapper';
+
+CREATE FUNCTION _timeflake.reveal(public_id uuid, key bytea) RETURNS uuid
+  IMMUTABLE STRICT PARALLEL SAFE LEAKPROOF
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_reveal_id_wrapper';
+
+CREATE FUNCTION _timeflake.reveal(public_id uuid[], key bytea) RETURNS uuid[]
+  IMMUTABLE STRICT PARALLEL SAFE LEAKPROOF
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_reveal_ids_wrapper';
+
+-- These raise the errors that the leakproof ones must not.
+CREATE FUNCTION _timeflake.digits_after(prefix text) RETURNS integer
+  IMMUTABLE STRICT PARALLEL SAFE
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_digits_after_wrapper';
+
+CREATE FUNCTION _timeflake.checked_key(key bytea) RETURNS bytea
+  IMMUTABLE STRICT PARALLEL SAFE
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_checked_key_wrapper';
 
 -- Keeps a constant from TimescaleDB's planner.
 CREATE FUNCTION _timeflake.unfolded(id uuid) RETURNS uuid

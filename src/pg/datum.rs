@@ -10,11 +10,15 @@ use std::ffi::CStr;
 pub struct Text<'a>(pub &'a [u8]);
 
 /// A `bytea` argument.
+#[derive(Clone, Copy)]
 pub struct Bytea<'a>(pub &'a [u8]);
 
 /// A `text` or `bytea` argument of any length.
 #[derive(Clone, Copy)]
 pub struct Whole<'a>(pub &'a [u8]);
+
+/// An array argument of any shape, without its NULLs.
+pub struct Many<T>(pub Vec<T>);
 
 /// A `text` result.
 pub struct Edited(pg_sys::Datum);
@@ -40,6 +44,8 @@ impl_sql_translatable!(Edited, "text");
 impl_sql_translatable!(Whole<'_>, arg_only = "text");
 impl_sql_translatable!(Text<'_>, arg_only = "text");
 impl_sql_translatable!(Bytea<'_>, arg_only = "bytea");
+impl_sql_translatable!(Many<Text<'_>>, arg_only = "text[]");
+impl_sql_translatable!(Many<Flake>, arg_only = "uuid[]");
 
 /// An argument that is read straight from its datum.
 pub trait Argument {
@@ -88,6 +94,30 @@ impl Argument for Whole<'_> {
     }
 }
 
+impl<T: Argument> Argument for Many<T> {
+    unsafe fn read(datum: pg_sys::Datum) -> Self {
+        // SAFETY: the datum is an array of `T`s.
+        Self(unsafe { elements(datum).into_iter().flatten().map(|it| T::read(it)).collect() })
+    }
+}
+
+/// An array's elements, which last as long as the current memory context.
+///
+/// # Safety
+/// The datum is an array.
+pub unsafe fn elements(array: pg_sys::Datum) -> Vec<Option<pg_sys::Datum>> {
+    let (mut value, mut is_null, mut found) = (pg_sys::Datum::null(), false, Vec::new());
+    // SAFETY: promised by the caller. The iterator looks up how the elements are stored.
+    unsafe {
+        let array = pg_sys::pg_detoast_datum(array.cast_mut_ptr());
+        let iterator = pg_sys::array_create_iterator(array.cast(), 0, std::ptr::null_mut());
+        while pg_sys::array_iterate(iterator, &mut value, &mut is_null) {
+            found.push((!is_null).then_some(value));
+        }
+    }
+    found
+}
+
 macro_rules! pg_extern_argument {
     ($($type:ty),*) => {$(
         // SAFETY: `impl_sql_translatable!` declares the SQL type that `read` expects.
@@ -99,7 +129,7 @@ macro_rules! pg_extern_argument {
         }
     )*};
 }
-pg_extern_argument!(Flake, Text<'fcx>, Bytea<'fcx>, Whole<'fcx>);
+pg_extern_argument!(Flake, Text<'fcx>, Bytea<'fcx>, Whole<'fcx>, Many<Text<'fcx>>, Many<Flake>);
 
 // SAFETY: `Flake` is declared as uuid, and is returned as one.
 unsafe impl BoxRet for Flake {

@@ -1,6 +1,6 @@
-//! The support function of every SQL function that reads an id's time.
+//! The support functions of the SQL functions that read an id's time, or give it a public form.
 //!
-//! The planner calls it while folding constants, which loads the library in time for the hooks to
+//! The planner calls them while folding constants, which loads the library in time for the hooks to
 //! see even a connection's first statement.
 
 use super::planner::marks::{self, Catalog, READS_A_TIME};
@@ -8,17 +8,18 @@ use super::planner::nodes::{downcast, has_extension, new_node};
 use super::users_code;
 use pgrx::pg_sys::{
     self, Datum, FuncExpr, FunctionCallInfo, Node, NodeTag::*, OpExpr, PlannerInfo,
+    SupportRequestSimplify,
 };
 
 macro_rules! support_function {
-    ($name:ident, $info:ident, $catalog:expr) => {
+    ($name:ident, $info:ident, $answer:expr) => {
         #[unsafe(no_mangle)]
         unsafe extern "C-unwind" fn $name(call: FunctionCallInfo) -> Datum {
             // SAFETY: the planner passes one request.
             unsafe {
-                users_code::guard(|| {
-                    answer((*(*call).args.as_ptr()).value.cast_mut_ptr(), $catalog)
-                })
+                let request = (*(*call).args.as_ptr()).value.cast_mut_ptr();
+                let request = downcast::<SupportRequestSimplify>(request, T_SupportRequestSimplify);
+                request.map_or(Datum::null(), |request| users_code::guard(|| $answer(request)))
             }
         }
 
@@ -31,22 +32,33 @@ macro_rules! support_function {
 support_function!(
     timeflake_time_support_wrapper,
     pg_finfo_timeflake_time_support_wrapper,
-    Catalog::Current
+    |request| for_a_time(request, Catalog::Current)
 );
+support_function!(timeflake_support_wrapper, pg_finfo_timeflake_support_wrapper, |request| {
+    for_a_time(request, Catalog::NotUpdated)
+});
 support_function!(
-    timeflake_support_wrapper,
-    pg_finfo_timeflake_support_wrapper,
-    Catalog::NotUpdated
+    timeflake_form_support_wrapper,
+    pg_finfo_timeflake_form_support_wrapper,
+    for_a_form
 );
 
-/// Marks the statement, and gives the planner the call back with a mark of its own.
-unsafe fn answer(request: *mut Node, catalog: Catalog) -> Datum {
-    // SAFETY: the request is live, and its root is live or null.
+/// Marks the statement, and leaves the call as it is.
+unsafe fn for_a_form(request: &SupportRequestSimplify) -> Datum {
+    // SAFETY: the request's root is live or null.
     unsafe {
-        let request = downcast::<pg_sys::SupportRequestSimplify>(request, T_SupportRequestSimplify);
-        let Some(&mut pg_sys::SupportRequestSimplify { root, fcall, .. }) = request else {
-            return Datum::null();
-        };
+        if let Some(root) = request.root.as_ref().filter(|root| !root.parse.is_null()) {
+            marks::mark(root, Catalog::Current);
+        }
+    }
+    Datum::null()
+}
+
+/// Marks the statement, and gives the planner the call back with a mark of its own.
+unsafe fn for_a_time(request: &SupportRequestSimplify, catalog: Catalog) -> Datum {
+    let &SupportRequestSimplify { root, fcall, .. } = request;
+    // SAFETY: the request's call is live, and its root is live or null.
+    unsafe {
         let call = || new_node(FuncExpr { location: READS_A_TIME, ..*fcall });
         let is_condition = (*fcall).funcresulttype == pg_sys::BOOLOID;
         match root.as_ref() {

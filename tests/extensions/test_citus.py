@@ -81,6 +81,16 @@ def test_uuidv4s_stop_a_query_by_time(db, statement):
         db.run(statement)
 
 
+@pytest.mark.parametrize("edition", ["extension"])
+def test_a_lookup_by_a_public_form(db):
+    db.run("""CREATE TABLE posts (id uuid PRIMARY KEY DEFAULT timeflake());
+              SELECT create_distributed_table('posts', 'id');
+              INSERT INTO posts SELECT timeflake() FROM generate_series(1, 20000); ANALYZE posts""")
+    form = "timeflake_to_base62(timeflake_conceal(id, 'sixteen  letters'))"
+    query = f"SELECT count(*) FROM posts WHERE {form} = '{db.value(f'SELECT {form} FROM posts LIMIT 1')}'"
+    assert "Index Cond: (id = " in db.plan(query) and db.value(query) == 1
+
+
 def test_adopt_and_guard(db):
     db.run(ORDERS)
     db.run("SELECT timeflake_adopt('orders', 'id')")

@@ -112,6 +112,15 @@ def test_time_conditions_read_and_change_a_hypertable_by_its_id(db, rewrite):
     assert db.run(f"DELETE FROM events {first_hour}").rowcount == 60
 
 
+@pytest.mark.parametrize("condition", ["= '{}'", "IN ('{}', 'malformed')", "= ANY (ARRAY(VALUES ('{}'), ('')))"])
+def test_a_lookup_in_a_hypertable_by_its_id(db, condition):
+    db.run(EVENTS)
+    query = f"SELECT count(*) FROM events WHERE timeflake_to_base62(id) {condition}"
+    short = db.value("SELECT timeflake_to_base62(id) FROM events LIMIT 1")
+    assert "Index Cond: (id = " in db.plan(query.format(short))
+    assert [db.value(query.format(value)) for value in [short, "malformed"]] == [1, 0]
+
+
 def test_a_constant_id_of_another_version_is_timescales_own_error(db):
     db.run(EVENTS)
     with pytest.raises(Exception, match="is not a version 7 UUID"):

@@ -1,8 +1,10 @@
-"""Random queries on the time of ids. random_tables.py makes the tables that they read."""
+"""Random queries on the time and the public forms of ids. random_tables.py makes the tables that they read."""
 
 import random
 import uuid
 from datetime import datetime
+
+from tests.planner.random_lookups import lookup
 
 LAST_MS = 2**48 - 1
 MINUTE, HOUR, DAY = 60_000, 3_600_000, 86_400_000
@@ -289,7 +291,9 @@ class Queries(random.Random):
         return f" {self.choice(['<', '<=', '=', '=', '>=', '>', '<>'])} ".join(self.sample([left, bound()], 2))
 
     def joined(self):
-        """One comparison with a time of the other table, which several ids may share."""
+        """One comparison with a public form, or with a time of the other table, which several ids may share."""
+        if self.random() < 0.2:
+            return "timeflake_to_base62(e.id) = o.base62"
         time, bound = self.choice(
             [("timeflake_timestamp(e.id)", "o.shared")] * 2 + [("timeflake_timestamp(e.id)::date", "o.shared::date")]
         )
@@ -324,7 +328,7 @@ class Queries(random.Random):
 
     def condition(self, time="timeflake_timestamp(e.id)", joins=True, depth=0):
         if depth == 3 or self.random() < 0.6:
-            return self.comparison(time, joins)
+            return lookup(self, joins) if self.random() < 0.2 else self.comparison(time, joins)
         form = self.choice(
             ["({}) AND ({})"] * 2
             + ["({}) OR ({})"] * 2

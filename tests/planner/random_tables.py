@@ -1,5 +1,6 @@
 """The tables that the queries of random_queries.py read. All hold the same ids, in other ways."""
 
+from tests.planner.random_lookups import KEY, TEXT_FORMS
 from tests.planner.random_queries import POLICY, WRITABLE
 
 PLAIN = """
@@ -116,6 +117,11 @@ def create_tables(db, queries):
     db.run("""ALTER TABLE other ADD period tstzrange, ADD finite timestamptz;
               UPDATE other SET finite = "timestamptz",
                                period = tstzrange("timestamptz", "timestamptz" + n % 3 * interval '2 hours')""")
+    db.run(f"""CREATE TABLE keys AS SELECT {KEY} AS key;
+               ALTER TABLE other ADD concealed uuid GENERATED ALWAYS AS (timeflake_conceal(id, {KEY})) STORED""")
+    for name, form in TEXT_FORMS.items():
+        written = form.format(id="id", prefix="'post'")
+        db.run(f"ALTER TABLE other ADD {name} text GENERATED ALWAYS AS ({written}) STORED")
     db.run(SHARED_TIMES)
     db.run("INSERT INTO other VALUES (NULL, DEFAULT, 'infinity', '-infinity', '5874897-12-31', NULL, 'NaN', 1e300)")
     db.run("VACUUM ANALYZE " + ", ".join([*WRITABLE, "near", "other", "one", "lines", "broken"]))

@@ -79,8 +79,10 @@ def test_on_equals_off(db, seed):
             assert in_order(on.rows) == in_order(off.rows), case
         tally.update(rewritten=on.plan != off.plan, rows=bool(on.rows), watched=bool(on.seen), failed=bool(off.error))
         tally.update(spared="broken" in query and not off.error, cached="Memoize" in on.plan)
+        tally.update(looked_up=bool(on.rows and re.search(r"Index Cond: .*\bid = ", on.plan) and on.plan != off.plan))
     assert tally["rewritten"] > 150 and tally["rows"] > 200 and tally["failed"] < 40, tally
     assert tally["watched"] > 20 and tally["spared"] > 10 and tally["cached"] > 0, tally
+    assert tally["looked_up"] > 5, tally
 
 
 @pytest.mark.parametrize("seed", range(2))

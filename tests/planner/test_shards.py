@@ -58,6 +58,16 @@ def test_time_conditions_reach_the_shards_indexes(cluster, condition, rows):
         assert "Index Cond: (id " in log.read_text()[start:].replace("((", "(")
 
 
+@pytest.mark.parametrize("condition", ["= '{}'", "IN ('{}', 'malformed')"])
+def test_a_lookup_reaches_the_shards_indexes(cluster, condition):
+    coordinator, _ = cluster
+    form = "timeflake_to_base62(timeflake_conceal(id, (SELECT 'sixteen  letters'::bytea)))"
+    public_id = coordinator.value(f"SELECT {form} FROM events LIMIT 1")
+    query = f"SELECT region FROM events WHERE {form} {condition.format(public_id)}"
+    assert coordinator.plan(query, "VERBOSE").count("FROM public.events WHERE ((id = ") == 2
+    assert coordinator.rows(query) == [(0,)]
+
+
 def test_a_cached_plan_sends_the_date_of_the_sessions_zone(cluster):
     coordinator, _ = cluster
     with coordinator.connection.transaction(force_rollback=True):

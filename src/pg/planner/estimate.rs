@@ -1,12 +1,14 @@
-//! Estimates the rows in a short range of ids.
+//! Estimates the rows in a short range of ids, and those of a join by a public form.
 //!
 //! PostgreSQL cannot place a uuid within a bucket of its histogram, so it counts whole buckets: a
 //! day of a five-year table comes out as one row, or as eighteen days.
 
+use super::lookup::{Lookup, UUID_EQUALS};
 use super::marks::{Limit, as_limit};
 use super::nodes::{conditions, constant, downcast, items, list_of, operands, without_relabelling};
 use super::range::{UUID_AT_LEAST, UUID_AT_MOST};
 use super::statistics::Statistics;
+use super::twin;
 use crate::flake::Flake;
 use crate::pg::datum::Argument;
 use crate::pg::time::floor_ms;
@@ -53,12 +55,37 @@ pub unsafe fn rows_for_each_outer_row(
     unsafe {
         for join in items((*rel).ppilist) {
             let join = &mut *join.cast::<ParamPathInfo>();
-            let all = pg_sys::list_concat_copy(join.ppi_clauses, estimated);
+            let telling = conditions(join.ppi_clauses).map(|condition| {
+                let lookup = Lookup::of((*rel).relid, (*condition).clause.cast());
+                lookup.and_then(|_| twin::of(root, rel, condition).pop()).unwrap_or(condition)
+            });
+            let all = pg_sys::list_concat(list_of(telling), estimated);
             join.ppi_rows = rows_that_meet(root, rel, all, (*rel).relid as i32).min((*rel).rows);
         }
         for &path in items((*rel).pathlist).iter().chain(&*items(new_paths)) {
             let path = &mut *path.cast::<Path>();
             path.rows = path.param_info.as_ref().map_or(path.rows, |join| join.ppi_rows);
+        }
+    }
+}
+
+/// PostgreSQL knows nothing of a public form's values, and would have each match one row in 200.
+///
+/// # Safety
+/// The pointers are live. The twins are those of the join's condition.
+pub unsafe fn join(
+    root: *mut PlannerInfo,
+    rel: *mut RelOptInfo,
+    condition: *mut RestrictInfo,
+    twins: &[*mut RestrictInfo],
+) {
+    // SAFETY: promised by the caller.
+    unsafe {
+        if let &[twin] = twins
+            && as_limit((*twin).clause.cast()).is_some_and(|limit| limit.operator == UUID_EQUALS)
+        {
+            let rows = rows_that_meet(root, rel, list_of([twin]), (*rel).relid as i32);
+            (*condition).norm_selec = rows / (*rel).tuples.max(rows);
         }
     }
 }

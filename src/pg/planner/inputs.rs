@@ -1,11 +1,13 @@
-//! Judges what a range is computed from.
+//! Judges what a twin is computed from.
 //!
-//! A range is computed before any row is read, and so also for rows that would never have met the
+//! A twin is computed before any row is read, and so also for rows that would never have met the
 //! condition: a user without events, in a join. That must run nothing twice, and raise no error.
 
 use super::comparison::Comparison;
 use super::expression::{Step, as_call, constant_text, steps_of};
-use super::nodes::{constant, downcast, items, parts};
+use super::form::{Layer, PublicForm};
+use super::lookup::Lookup;
+use super::nodes::{clauses_of, constant, downcast, each, integers, items, parts};
 use super::reason::Reason;
 use crate::calendar::DAY;
 use crate::pg::limits::{cuts::unit_named, zone::Zone};
@@ -27,22 +29,12 @@ pub unsafe fn judge(
     root: *mut PlannerInfo,
     comparison: &mut Comparison,
 ) -> Result<Proviso, Reason> {
-    let table = comparison.time.table as i32;
+    let table = comparison.time.table;
     // SAFETY: promised by the caller.
     unsafe {
-        let reads_the_table =
-            |input| pg_sys::bms_is_member(table, pg_sys::pull_varnos(root, input));
-        comparison.tiebreaker.take_if(|&mut id| can_fail(root, id) || reads_the_table(id));
+        comparison.tiebreaker.take_if(|&mut id| can_fail(root, id) || reads(root, id, table));
         for input in comparison.step_arguments().chain([comparison.bound]) {
-            if (*input).type_ == T_Const {
-                continue;
-            } else if pg_sys::contain_volatile_functions(input) {
-                return Err(Reason::Volatile);
-            } else if pg_sys::contain_subplans(input) {
-                return Err(Reason::Subquery);
-            } else if reads_the_table(input) {
-                return Err(Reason::SameTable);
-            }
+            check_known_beforehand(root, input, table)?;
         }
         if comparison.step_arguments().any(|argument| can_fail(root, argument)) {
             return Err(Reason::CanFail);
@@ -54,6 +46,66 @@ pub unsafe fn judge(
         let core = inward.take(1 + MOST_OPERATIONS).find(|&time| !can_fail(root, time));
         core.map(|core| (core != comparison.bound).then_some(core)).ok_or(Reason::CanFail)
     }
+}
+
+/// Accepts the look-up, or says why not.
+///
+/// # Safety
+/// The root and the look-up are live.
+pub unsafe fn judge_lookup(root: *mut PlannerInfo, lookup: &Lookup) -> Result<(), Reason> {
+    if !lookup.compares_bytes() {
+        return Err(Reason::Collation);
+    }
+    // SAFETY: promised by the caller.
+    unsafe {
+        // In a join of two views, the value is a public form too.
+        let (core, other_layers) = match PublicForm::of(lookup.value) {
+            Some(other) => (other.id, other.layers),
+            None => (lookup.value, Vec::new()),
+        };
+        check_known_beforehand(root, lookup.value, lookup.table)?;
+        let layers = || lookup.form.layers.iter().chain(&other_layers).copied();
+        for argument in layers().filter_map(Layer::argument) {
+            check_known_beforehand(root, argument, lookup.table)?;
+            if varies(root, argument) {
+                return Err(Reason::Key);
+            }
+        }
+        if layers().any(|layer| layer.is_known_to_fail()) {
+            Err(Reason::Key)
+        } else if varies(root, core) && can_fail(root, core) {
+            Err(Reason::CanFail)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// An input is computed once more, before the table is read.
+unsafe fn check_known_beforehand(
+    root: *mut PlannerInfo,
+    input: *mut Node,
+    table: pg_sys::Index,
+) -> Result<(), Reason> {
+    // SAFETY: the caller's pointers are live.
+    unsafe {
+        if (*input).type_ == T_Const {
+            Ok(())
+        } else if pg_sys::contain_volatile_functions(input) {
+            Err(Reason::Volatile)
+        } else if pg_sys::contain_subplans(input) {
+            Err(Reason::Subquery)
+        } else if reads(root, input, table) {
+            Err(Reason::SameTable)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+unsafe fn reads(root: *mut PlannerInfo, input: *mut Node, table: pg_sys::Index) -> bool {
+    // SAFETY: the caller's pointers are live.
+    unsafe { pg_sys::bms_is_member(table as i32, pg_sys::pull_varnos(root, input)) }
 }
 
 /// False only for columns, constants and parameters, and what leakproof functions make of them.
@@ -72,6 +124,7 @@ pub unsafe fn can_fail(root: *mut PlannerInfo, node: *mut Node) -> bool {
         parts(node).any(|part| match (*part).type_ {
             T_Var | T_Const | T_PlaceHolderVar | T_SQLValueFunction | T_List => false,
             T_RelabelType | T_CoalesceExpr | T_BoolExpr | T_NullTest => false,
+            T_ArrayExpr => (*part.cast::<pg_sys::ArrayExpr>()).multidims,
             T_MinMaxExpr => pg_sys::exprType(part) != pg_sys::TIMESTAMPTZOID,
             T_Param => is_outer_rows_subquery(root, &*part.cast()),
             T_ScalarArrayOpExpr => {
@@ -86,12 +139,14 @@ pub unsafe fn can_fail(root: *mut PlannerInfo, node: *mut Node) -> bool {
 unsafe fn varies(root: *mut PlannerInfo, node: *mut Node) -> bool {
     // SAFETY: the caller's pointers are live.
     unsafe {
-        let is_set_by_the_plan = |part| {
-            downcast::<Param>(part, T_Param).is_some_and(|p| p.paramkind == ParamKind::PARAM_EXEC)
+        let is_set_anew = |part| {
+            downcast::<Param>(part, T_Param).is_some_and(|it| {
+                it.paramkind == ParamKind::PARAM_EXEC && !is_uncorrelated_subquery(root, it)
+            })
         };
         (*node).type_ != T_Const
             && (pg_sys::contain_var_clause(node)
-                || outer_values(root).next().is_some() && parts(node).any(is_set_by_the_plan))
+                || outer_values(root).next().is_some() && parts(node).any(is_set_anew))
     }
 }
 
@@ -102,6 +157,30 @@ unsafe fn is_outer_rows_subquery(root: *mut PlannerInfo, parameter: &Param) -> b
     parameter.paramkind == ParamKind::PARAM_EXEC
         && values.peek().is_some()
         && values.all(|value| value != parameter.paramid)
+        // SAFETY: as above.
+        && !unsafe { is_uncorrelated_subquery(root, parameter) }
+}
+
+/// Whether this is the result of a subquery that plainly takes nothing from outside. It is computed once.
+unsafe fn is_uncorrelated_subquery(root: *mut PlannerInfo, parameter: &Param) -> bool {
+    // SAFETY: the caller's root is live. Each list holds nodes of the type named, and each plan has a root.
+    unsafe {
+        let levels = std::iter::successors(root.as_ref(), |level| level.parent_root.as_ref());
+        let mut plans = levels.flat_map(|level| each::<pg_sys::SubPlan>(level.init_plans));
+        let Some(plan) = plans.find(|it| integers(it.setParam).any(|id| id == parameter.paramid))
+        else {
+            return false;
+        };
+        let its_root = items((*(*root).glob).subroots)[plan.plan_id as usize - 1];
+        let query = (*its_root.cast::<PlannerInfo>()).parse;
+        let may_lead_outside = |part: *mut Node| match downcast::<Param>(part, T_Param) {
+            Some(inner) => inner.paramkind != ParamKind::PARAM_EXTERN,
+            None => matches!((*part).type_, T_Query | T_SubPlan),
+        };
+        let mut sources = each::<pg_sys::RangeTblEntry>((*query).rtable);
+        !sources.any(|source| source.rtekind == pg_sys::RTEKind::RTE_CTE)
+            && !clauses_of(query).into_iter().flat_map(|clause| parts(clause)).any(may_lead_outside)
+    }
 }
 
 /// The numbers of the parameters in which the queries around this one pass down a row's values.

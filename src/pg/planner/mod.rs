@@ -1,4 +1,5 @@
-//! Lets the id's indexes serve queries on its time. README.md names each part and each invariant.
+//! Lets the id's indexes serve queries on its time and its public forms. README.md names each part
+//! and each invariant.
 //!
 //! This file holds the hooks. "Live" means that a pointer belongs to the query being planned.
 
@@ -7,15 +8,18 @@ mod cursor;
 mod estimate;
 mod expression;
 mod foreign;
+mod form;
 mod helpers;
 mod implied;
 mod inputs;
+mod lookup;
 pub(super) mod marks;
 pub(super) mod nodes;
 mod nulls;
 mod order;
 mod parent;
 mod range;
+mod readback;
 mod reason;
 mod scan;
 pub(super) mod statistics;
@@ -34,7 +38,7 @@ static mut EARLIER_PATHS_HOOK: pg_sys::set_rel_pathlist_hook_type = None;
 pub fn install() {
     GucRegistry::define_bool_guc(
         c"timeflake.enable_time_rewrite",
-        c"Lets the planner use the id's indexes to filter and sort by its time.",
+        c"Lets the planner use the id's indexes for queries on its time and its public forms.",
         c"",
         &ENABLED,
         GucContext::Userset,

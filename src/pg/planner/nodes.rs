@@ -145,15 +145,27 @@ pub unsafe fn terms_of(node: *mut Node) -> Vec<*mut Node> {
 /// # Safety
 /// The node is live or null.
 pub unsafe fn children(node: *mut Node) -> Vec<*mut Node> {
-    unsafe extern "C-unwind" fn collect(child: *mut Node, found: *mut c_void) -> bool {
-        // SAFETY: the walker passes the pointer that it was given.
-        unsafe { (*found.cast::<Vec<*mut Node>>()).extend((!child.is_null()).then_some(child)) };
-        false
-    }
     let mut found = Vec::new();
     // SAFETY: promised by the caller.
     unsafe { pg_sys::expression_tree_walker(node, Some(collect), (&raw mut found).cast()) };
     found
+}
+
+/// A query's expressions, and the queries in its `FROM` and `WITH`.
+///
+/// # Safety
+/// The query is live.
+pub unsafe fn clauses_of(query: *mut pg_sys::Query) -> Vec<*mut Node> {
+    let mut found = Vec::new();
+    // SAFETY: promised by the caller.
+    unsafe { pg_sys::query_tree_walker(query, Some(collect), (&raw mut found).cast(), 0) };
+    found
+}
+
+unsafe extern "C-unwind" fn collect(child: *mut Node, found: *mut c_void) -> bool {
+    // SAFETY: the walker passes the pointer that it was given.
+    unsafe { (*found.cast::<Vec<*mut Node>>()).extend((!child.is_null()).then_some(child)) };
+    false
 }
 
 /// A node and all below it.
@@ -201,7 +213,7 @@ pub unsafe fn constant(node: *mut Node) -> Option<pg_sys::Datum> {
     (!constant.constisnull).then_some(constant.constvalue)
 }
 
-/// A constant of a type without a collation.
+/// A constant without a collation. A length of -1 means that it varies.
 pub fn new_constant(its_type: pg_sys::Oid, length: i32, value: Option<pg_sys::Datum>) -> *mut Node {
     new_node(pg_sys::Const {
         xpr: pg_sys::Expr { type_: NodeTag::T_Const },
@@ -211,7 +223,7 @@ pub fn new_constant(its_type: pg_sys::Oid, length: i32, value: Option<pg_sys::Da
         constlen: length,
         constvalue: value.unwrap_or(pg_sys::Datum::null()),
         constisnull: value.is_none(),
-        constbyval: length <= 8,
+        constbyval: (1..=8).contains(&length),
         location: -1,
     })
     .cast()

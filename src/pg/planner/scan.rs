@@ -4,6 +4,7 @@
 //! one keeps it as an index key. No list that a filter is made from keeps any.
 
 use super::expression::TimeExpression;
+use super::form::PublicForm;
 use super::marks::without_twins;
 use super::nodes::{conditions, items, list_of};
 use super::order::Order;
@@ -29,7 +30,7 @@ pub unsafe fn add_paths(root: *mut PlannerInfo, rel: *mut RelOptInfo) {
         }
         if !is_scanned_plainly(&*rel) {
             for condition in conditions((*rel).baserestrictinfo) {
-                Reason::NoTable.report_if_about_time((*condition).clause.cast(), &*rel);
+                Reason::NoTable.report_if_ours((*condition).clause.cast(), &*rel);
             }
             return;
         }
@@ -86,15 +87,19 @@ unsafe fn is_scanned_plainly(rel: &RelOptInfo) -> bool {
 /// The planner keeps the equalities of a join apart from its other conditions.
 unsafe fn join_twins(root: *mut PlannerInfo, rel: *mut RelOptInfo) -> Vec<*mut RestrictInfo> {
     #[pg_guard]
-    unsafe extern "C-unwind" fn is_a_time(
+    unsafe extern "C-unwind" fn reads_an_id(
         _root: *mut PlannerInfo,
-        _rel: *mut RelOptInfo,
+        rel: *mut RelOptInfo,
         _class: *mut pg_sys::EquivalenceClass,
         member: *mut pg_sys::EquivalenceMember,
         _unused: *mut std::ffi::c_void,
     ) -> bool {
-        // SAFETY: the planner passes a live member.
-        unsafe { TimeExpression::of((*member).em_expr.cast()) }.is_some()
+        // SAFETY: the planner passes a live table and member.
+        unsafe {
+            let node = (*member).em_expr.cast();
+            TimeExpression::of(node).is_some()
+                || PublicForm::of(node).is_some_and(|form| form.table() == Some((*rel).relid))
+        }
     }
 
     // SAFETY: the caller's pointers are live.
@@ -104,7 +109,7 @@ unsafe fn join_twins(root: *mut PlannerInfo, rel: *mut RelOptInfo) -> Vec<*mut R
             equalities = pg_sys::generate_implied_equalities_for_column(
                 root,
                 rel,
-                Some(is_a_time),
+                Some(reads_an_id),
                 null_mut(),
                 (*rel).lateral_referencers,
             );
@@ -112,9 +117,11 @@ unsafe fn join_twins(root: *mut PlannerInfo, rel: *mut RelOptInfo) -> Vec<*mut R
         let mut twins = Vec::new();
         for condition in conditions((*rel).joininfo).chain(conditions(equalities)) {
             if pg_sys::join_clause_is_movable_to(condition, rel) {
-                twins.extend(twin::of(root, rel, condition));
+                let own = twin::of(root, rel, condition);
+                estimate::join(root, rel, condition, &own);
+                twins.extend(own);
             } else {
-                Reason::OuterJoin.report_if_about_time((*condition).clause.cast(), &*rel);
+                Reason::OuterJoin.report_if_ours((*condition).clause.cast(), &*rel);
             }
         }
         twins

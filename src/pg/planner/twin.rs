@@ -4,10 +4,11 @@
 //! already pushed NOT into the operators.
 
 use super::comparison::Comparison;
+use super::lookup::Lookup;
 use super::nodes::{as_junction, copy, items, list_of, operands, terms_of};
 use super::reason::Reason;
 use super::versions::restriction_like;
-use super::{cursor, implied, inputs, nulls, range};
+use super::{cursor, implied, inputs, nulls, range, readback};
 use pgrx::check_for_interrupts;
 use pgrx::pg_sys::{self, BoolExprType, Node, PlannerInfo, RelOptInfo, RestrictInfo};
 
@@ -47,7 +48,7 @@ pub unsafe fn clauses(
     // SAFETY: a live node's children are live.
     unsafe {
         match as_junction(condition) {
-            None => range_for(root, rel, condition),
+            None => for_one(root, rel, condition),
             Some(or) if or.boolop == BoolExprType::OR_EXPR => {
                 let mut arms = items(or.args).to_vec();
                 arms.retain(|&arm| nulls::tested_in_vain(root, rel, arm).is_none());
@@ -118,7 +119,8 @@ unsafe fn any_of(
     }
 }
 
-unsafe fn range_for(
+/// The twin of a clause that is no AND and no OR.
+unsafe fn for_one(
     root: *mut PlannerInfo,
     rel: *mut RelOptInfo,
     clause: *mut Node,
@@ -128,12 +130,16 @@ unsafe fn range_for(
         let is_own = |each: &Comparison| each.time.table == (*rel).relid;
         if let Some(comparison) = Comparison::of(clause).find(is_own) {
             return range_of(root, comparison);
+        } else if let Some(lookup) = Lookup::of((*rel).relid, clause) {
+            let equality =
+                inputs::judge_lookup(root, &lookup).and_then(|()| readback::of(root, &lookup));
+            return equality.map_err(Reason::report).into_iter().collect();
         } else if let Some(time) = nulls::tested_in_vain(root, rel, clause) {
             return vec![range::empty(time.id)];
         }
         let comparisons = implied::comparisons(root, (*rel).relid, clause);
         if comparisons.is_empty() {
-            Reason::Form.report_if_about_time(clause, &*rel);
+            Reason::Form.report_if_ours(clause, &*rel);
         }
         comparisons.into_iter().flat_map(|comparison| range_of(root, comparison)).collect()
     }
