@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psycopg
 
-from bench import functions, migration, planner, report, writes
+from bench import functions, migration, planner, public_ids, report, writes
 from bench.race import Answer, Bench, start_server
 from tests.harness.server import value
 
@@ -19,6 +19,7 @@ OTHERS = [
     writes.extras,
     planner.created_at,
     planner.overhead,
+    public_ids.public_ids,
     migration.rekey,
     functions.convert,
     functions.first_call,
