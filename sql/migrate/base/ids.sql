@@ -8,7 +8,8 @@ CREATE FUNCTION _timeflake.uuid_version(id uuid) RETURNS integer
 -- The id that a value of a text key is as a whole, with hyphens or without.
 CREATE FUNCTION _timeflake.whole_id(value text) RETURNS uuid
   IMMUTABLE PARALLEL SAFE
-  RETURN CASE WHEN _timeflake.is_uuid(value) OR _timeflake.is_hex(value) THEN value::uuid END;
+  RETURN CASE WHEN octet_length(value) = 36 AND _timeflake.is_uuid(value) OR _timeflake.is_hex(value)
+              THEN value::uuid END;
 
 CREATE FUNCTION _timeflake.is_uuidv4(id uuid) RETURNS boolean
   IMMUTABLE PARALLEL SAFE

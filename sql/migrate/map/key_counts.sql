@@ -6,15 +6,16 @@ CREATE FUNCTION _timeflake.count_key(key _timeflake.key, time_zone text, fallbac
   LANGUAGE plpgsql VOLATILE SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   -- With groups of booleans the planner expects few, and counts in parallel. Most rows are far, and spared the rest.
+  -- Each column of a group costs time, so the third is NULL where there is no id.
   query CONSTANT text := format(
-    'SELECT _timeflake.is_sentinel(id) IS FALSE, may_change, '
-    '       _timeflake.is_far_misfit(id, own_time), '
-    '       _timeflake.is_far_misfit(id, own_time) OR _timeflake.is_misfit(id, own_time), '
-    '       NOT _timeflake.is_far(id) AND _timeflake.differs_from(id, own_time), '
+    'SELECT may_change, _timeflake.is_far_misfit(id, own_time), '
+    '       CASE WHEN _timeflake.is_far_misfit(id, own_time) THEN true '
+    '            WHEN NOT _timeflake.is_sentinel(id) THEN _timeflake.is_misfit(id, own_time) END, '
     '       pg_catalog.bit_or(1 OPERATOR(pg_catalog.<<) coalesce(_timeflake.uuid_version(id), 16)), '
-    '       pg_catalog.count(*), pg_catalog.count(own_time), pg_catalog.min(own_time), pg_catalog.max(own_time), '
-    '       pg_catalog.bool_or(id_inside) '
-    'FROM (%s) k GROUP BY 1, 2, 3, 4, 5',
+    '       pg_catalog.count(*), pg_catalog.count(own_time), '
+    '       pg_catalog.count(*) FILTER (WHERE NOT _timeflake.is_far(id) AND _timeflake.differs_from(id, own_time)), '
+    '       pg_catalog.min(own_time), pg_catalog.max(own_time), pg_catalog.bool_or(id_inside) '
+    'FROM (%s) k GROUP BY 1, 2, 3',
     _timeflake.key_query(key, time_zone));
   -- Such an id may have any digit where a version would stand.
   no_version CONSTANT integer := 1 << 16;
@@ -26,12 +27,12 @@ BEGIN
     SELECT g.*,
            is_far_misfit AND may_change AS is_far,
            is_misfit AND may_change AS is_old,
-           has_ids AND NOT is_misfit AS is_timed,
+           is_misfit IS NOT NULL AS has_ids,
+           is_misfit IS FALSE AS is_timed,
            CASE WHEN versions & no_version = 0 THEN versions ELSE _timeflake.all_versions() END AS digits
     FROM _timeflake.probe(key.relation, query, search_path)
-      AS g (has_ids boolean, may_change boolean, is_far_misfit boolean, is_misfit boolean, differs boolean,
-            versions integer, amount bigint, with_time bigint, earliest timestamptz, latest timestamptz,
-            id_inside boolean)
+      AS g (may_change boolean, is_far_misfit boolean, is_misfit boolean, versions integer, amount bigint,
+            with_time bigint, differing bigint, earliest timestamptz, latest timestamptz, id_inside boolean)
   )
   SELECT key.relation,
          key.column_name,
@@ -51,7 +52,7 @@ BEGIN
                  OR _timeflake.is_out_of_range(latest)) FILTER (WHERE is_far),
          coalesce(bit_or(versions) FILTER (WHERE is_old), 0),
          bool_or(latest > now() + interval '24 hours') FILTER (WHERE is_old),
-         coalesce(sum(amount) FILTER (WHERE is_timed AND differs), 0)
+         coalesce(sum(differing) FILTER (WHERE is_timed), 0)
   INTO counted
   FROM groups;
   RETURN counted;

@@ -1,13 +1,20 @@
 -- The questions that compare an id with the other columns of its row, in the first rows that have one.
 
--- The neighbours that are looked at: those of type uuid, and text that is unique or has ids.
+-- The neighbours that are looked at: those of type uuid, and text that is unique or has ids. Only text has a value.
 CREATE FUNCTION _timeflake.neighbours(asked _timeflake.column[], access _timeflake.access, search_path text)
-  RETURNS TABLE (relation regclass, column_name name, id uuid, neighbour name, is_unique boolean, value text)
+  RETURNS TABLE (relation regclass, column_name name, id uuid, neighbour name, is_unique boolean,
+                 other_id uuid, value text)
   LANGUAGE plpgsql VOLATILE ROWS 20000 SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   RETURN QUERY
   WITH columns AS MATERIALIZED (
     SELECT c.relation, c.column_name, c.base_type,
+           format(CASE c.base_type WHEN 'uuid'::regtype THEN 't.%I::pg_catalog.uuid'
+                                   ELSE '_timeflake.whole_id(t.%I::pg_catalog.text)' END,
+                  c.column_name) AS as_id,
+           format(CASE c.base_type WHEN 'uuid'::regtype THEN 'NULL::pg_catalog.text'
+                                   ELSE 'pg_catalog.left(t.%I::pg_catalog.text COLLATE pg_catalog."C", 200)' END,
+                  c.column_name) AS as_text,
            _timeflake.is_unique(c.relation, c.column_name) AS is_unique,
            (c.relation, c.column_name) IN (SELECT * FROM unnest(asked)) AS is_asked
     FROM _timeflake.columns(ARRAY(SELECT DISTINCT a.relation::oid FROM unnest(asked) AS a)) AS c
@@ -16,11 +23,9 @@ BEGIN
     SELECT own.relation, own.column_name,
            array_agg(other.column_name) AS names,
            array_agg(other.is_unique) AS are_unique,
-           format('SELECT t.%1$I::pg_catalog.text, ARRAY[%2$s] FROM %3$s t WHERE t.%1$I IS NOT NULL LIMIT 500',
-                  own.column_name,
-                  string_agg(format('pg_catalog.left(t.%I::pg_catalog.text COLLATE pg_catalog."C", 200)',
-                                    other.column_name), ', '),
-                  own.relation) AS query
+           format('SELECT %s, ARRAY[%s], ARRAY[%s] FROM %s t WHERE t.%I IS NOT NULL LIMIT 500',
+                  own.as_id, string_agg(other.as_id, ', '), string_agg(other.as_text, ', '),
+                  own.relation, own.column_name) AS query
     FROM columns own
     JOIN columns other ON other.relation = own.relation AND other.column_name <> own.column_name
     WHERE own.is_asked
@@ -29,11 +34,11 @@ BEGIN
       AND (own.relation, own.column_name) NOT IN (SELECT i.inhrelid::regclass, a.column_name
                                                   FROM unnest(asked) AS a
                                                   JOIN pg_inherits i ON i.inhparent = a.relation)
-    GROUP BY own.relation, own.column_name
+    GROUP BY own.relation, own.column_name, own.as_id
     HAVING _timeflake.family_obstacle(own.relation::oid, access) IS NULL
   )
-  SELECT q.relation, q.column_name, _timeflake.whole_id(r.own), unnest(q.names), unnest(q.are_unique), unnest(r.others)
-  FROM queries q, _timeflake.probe(q.relation, q.query, search_path) AS r (own text, others text[]);
+  SELECT q.relation, q.column_name, r.own, unnest(q.names), unnest(q.are_unique), unnest(r.ids), unnest(r.texts)
+  FROM queries q, _timeflake.probe(q.relation, q.query, search_path) AS r (own uuid, ids uuid[], texts text[]);
 END $$;
 
 -- Chance puts 12 different pairs in order once in 2,000 times, unless they are made of only a few ids.
@@ -47,9 +52,9 @@ DECLARE
 BEGIN
   RETURN QUERY
   WITH samples AS MATERIALIZED (
-    SELECT n.*, _timeflake.whole_id(n.value) AS other_id
+    SELECT *
     FROM _timeflake.neighbours(asked, scope.access, request.search_path) AS n
-    WHERE n.id IS NOT NULL AND n.value IS NOT NULL
+    WHERE n.id IS NOT NULL AND (n.other_id IS NOT NULL OR n.value IS NOT NULL)
   ), ordered AS (
     SELECT relation, column_name, neighbour
     FROM (SELECT DISTINCT relation, column_name, neighbour, id, other_id FROM samples
@@ -60,7 +65,7 @@ BEGIN
   ), shares AS (
     SELECT relation, column_name, neighbour, is_unique,
            avg(((id = other_id) IS TRUE)::integer) AS equal,
-           avg((is_unique AND strpos(lower(value), left(id::text, 5)) > 0
+           avg((is_unique AND value IS NOT NULL AND strpos(lower(value), left(id::text, 5)) > 0
                 AND strpos(translate(lower(value), '-_', ''), right(id::text, 12)) = 0)::integer) AS abridged,
            (relation, column_name) IN (SELECT * FROM unnest(key_values)) AS is_keys,
            (relation, neighbour) IN (SELECT * FROM unnest(key_values)) AS neighbour_is_keys,
