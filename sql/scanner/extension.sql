@@ -41,3 +41,8 @@ CREATE FUNCTION _timeflake.replace_ids(value text, old_ids uuid[], new_ids uuid[
 CREATE FUNCTION _timeflake.try_parse(input text) RETURNS uuid
   IMMUTABLE STRICT PARALLEL SAFE
   LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_try_parse_wrapper';
+
+-- NULL for an id without the variant bits of RFC 9562. The survey asks this of every key's row.
+CREATE FUNCTION _timeflake.uuid_version(id uuid) RETURNS integer
+  IMMUTABLE STRICT PARALLEL SAFE
+  LANGUAGE c AS 'MODULE_PATHNAME', 'timeflake_uuid_version_wrapper';

@@ -271,3 +271,8 @@ BEGIN
   END LOOP;
   RETURN rewritten;
 END $$;
+
+-- NULL for an id without the variant bits of RFC 9562.
+CREATE FUNCTION _timeflake.uuid_version(id uuid) RETURNS integer
+  IMMUTABLE PARALLEL SAFE
+  RETURN CASE get_byte(uuid_send(id), 8) >> 6 WHEN 2 THEN get_byte(uuid_send(id), 6) >> 4 END;

@@ -13,6 +13,12 @@ fn timeflake_may_hold_ids(value: Whole<'_>) -> bool {
 }
 
 #[pg_extern(sql = false)]
+fn timeflake_uuid_version(id: Flake) -> Option<i32> {
+    let uuid = uuid::Uuid::from_u128(id.0);
+    (uuid.get_variant() == uuid::Variant::RFC4122).then(|| uuid.get_version_num() as i32)
+}
+
+#[pg_extern(sql = false)]
 fn timeflake_ids_in<'a>(value: Whole<'a>, versions: i32) -> SetOfIterator<'a, Flake> {
     let places = Spellings::new(value.0, Versions(versions as u16));
     SetOfIterator::new(places.map(move |place| Flake(scanner::read(&value.0[place]))))

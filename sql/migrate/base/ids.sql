@@ -1,10 +1,5 @@
 -- What an id says about itself.
 
--- NULL for an id without the variant bits of RFC 9562.
-CREATE FUNCTION _timeflake.uuid_version(id uuid) RETURNS integer
-  IMMUTABLE PARALLEL SAFE
-  RETURN CASE get_byte(uuid_send(id), 8) >> 6 WHEN 2 THEN get_byte(uuid_send(id), 6) >> 4 END;
-
 -- The id that a value of a text key is as a whole, with hyphens or without.
 CREATE FUNCTION _timeflake.whole_id(value text) RETURNS uuid
   IMMUTABLE PARALLEL SAFE
