@@ -152,7 +152,9 @@ def test_a_malformed_value_finds_no_row(db, form):
 
 
 @pytest.mark.parametrize("form", ["timeflake_to_hex(timeflake_conceal(id, {}::bytea))", "timeflake_to_typeid(id, {})"])
-@pytest.mark.parametrize("condition", ["= 'x'", "= (SELECT NULL::text)", "IN ('x', 'y')", "= ANY (ARRAY(SELECT '' LIMIT 0))"])
+@pytest.mark.parametrize(
+    "condition", ["= 'x'", "= (SELECT NULL::text)", "IN ('x', 'y')", "= ANY (ARRAY(SELECT '' LIMIT 0))"]
+)
 def test_a_bad_key_or_prefix_is_an_error_and_not_a_missing_row(db, form, condition):
     db.run(PARTS.format(kind="HASH", one=PARTITIONINGS["HASH"][0], other=PARTITIONINGS["HASH"][1]))
     for table in ["events", "parts"]:
