@@ -24,7 +24,7 @@ pub fn natural_or_raise(value: AnyNumeric, bits: u32) -> u128 {
 
 /// The key with these bytes, or an SQL error that does not show them.
 #[inline]
-pub fn key_or_raise(Bytea(bytes): Bytea<'_>) -> Key {
+pub fn key_or_raise(Bytea(bytes): Bytea<'_>) -> Key<'_> {
     Key::new(bytes).unwrap_or_else(|error| raise(error, ""))
 }
 
