@@ -112,6 +112,17 @@ def test_a_join_of_two_views(db):
     assert_found_by_the_key(db, "SELECT (SELECT n FROM api WHERE public_id = event_id) FROM api_notes", [7])
 
 
+@pytest.mark.parametrize("value", ["fixed", "varying", "doc ->> 'id'"])
+def test_a_join_with_other_kinds_of_text(db, value):
+    publish(db, "timeflake_to_ulid(id)")
+    db.run("""CREATE TABLE links AS
+              SELECT public_id::char(30) AS fixed, public_id::varchar AS varying,
+                     jsonb_build_object('id', public_id) AS doc
+              FROM wanted;
+              ANALYZE links""")
+    assert_found_by_the_key(db, f"SELECT n FROM links JOIN api ON public_id = {value}", [7, 8])
+
+
 def test_writes(db):
     first, second = publish(db, SHORT)
     for write in [f"UPDATE api SET n = -n WHERE public_id = {first}", f"DELETE FROM api WHERE public_id = {second}"]:

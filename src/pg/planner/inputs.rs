@@ -18,6 +18,15 @@ use pgrx::pg_sys::{self, Node, NodeTag::*, Param, ParamKind, PlannerInfo};
 const MOST_OPERATIONS: usize = 4;
 const LONGEST_SHIFT_DAYS: i64 = 100 * 365;
 
+/// Built-in functions that raise no error, although they are not marked leakproof.
+const NEVER_FAILING: [u32; 5] = [
+    pg_sys::F_NOW,
+    pg_sys::F_LOWER_ANYRANGE,
+    pg_sys::F_UPPER_ANYRANGE,
+    pg_sys::F_TEXT_BPCHAR,
+    pg_sys::F_JSONB_OBJECT_FIELD_TEXT,
+];
+
 /// A time that must lie within the calendar's reach for the bound to be computed without overflow.
 pub type Proviso = Option<*mut Node>;
 
@@ -118,8 +127,7 @@ pub unsafe fn can_fail(root: *mut PlannerInfo, node: *mut Node) -> bool {
         let is_safe = |function| {
             pg_sys::get_func_leakproof(function)
                 && pg_sys::func_volatile(function) as u8 != pg_sys::PROVOLATILE_VOLATILE
-                || [pg_sys::F_NOW, pg_sys::F_LOWER_ANYRANGE, pg_sys::F_UPPER_ANYRANGE]
-                    .contains(&function.to_u32())
+                || NEVER_FAILING.contains(&function.to_u32())
         };
         parts(node).any(|part| match (*part).type_ {
             T_Var | T_Const | T_PlaceHolderVar | T_SQLValueFunction | T_List => false,
