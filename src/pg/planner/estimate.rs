@@ -56,8 +56,13 @@ pub unsafe fn rows_for_each_outer_row(
         for join in items((*rel).ppilist) {
             let join = &mut *join.cast::<ParamPathInfo>();
             let telling = conditions(join.ppi_clauses).map(|condition| {
-                let lookup = Lookup::of((*rel).relid, (*condition).clause.cast());
-                lookup.and_then(|_| twin::of(root, rel, condition).pop()).unwrap_or(condition)
+                if Lookup::of((*rel).relid, (*condition).clause.cast()).is_none() {
+                    return condition;
+                }
+                // Before 16, this is another condition than the index's, with its sides swapped.
+                let twins = twin::of(root, rel, condition);
+                join_condition(root, rel, condition, &twins);
+                twins.first().copied().unwrap_or(condition)
             });
             let all = pg_sys::list_concat(list_of(telling), estimated);
             join.ppi_rows = rows_that_meet(root, rel, all, (*rel).relid as i32).min((*rel).rows);
@@ -73,7 +78,7 @@ pub unsafe fn rows_for_each_outer_row(
 ///
 /// # Safety
 /// The pointers are live. The twins are those of the join's condition.
-pub unsafe fn join(
+pub unsafe fn join_condition(
     root: *mut PlannerInfo,
     rel: *mut RelOptInfo,
     condition: *mut RestrictInfo,

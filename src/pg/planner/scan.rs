@@ -118,7 +118,7 @@ unsafe fn join_twins(root: *mut PlannerInfo, rel: *mut RelOptInfo) -> Vec<*mut R
         for condition in conditions((*rel).joininfo).chain(conditions(equalities)) {
             if pg_sys::join_clause_is_movable_to(condition, rel) {
                 let own = twin::of(root, rel, condition);
-                estimate::join(root, rel, condition, &own);
+                estimate::join_condition(root, rel, condition, &own);
                 twins.extend(own);
             } else {
                 Reason::OuterJoin.report_if_ours((*condition).clause.cast(), &*rel);
