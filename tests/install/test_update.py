@@ -28,9 +28,11 @@ DEFINITIONS = f"""
     ORDER BY 1"""
 INTERFACE = """
     SELECT proname, pg_get_function_identity_arguments(oid), pronargdefaults, pg_get_function_result(oid),
-           provolatile, proisstrict OR proname ~ '_parse$|from_hex', proparallel, proleakproof,
+           provolatile, proisstrict OR proname ~ '_parse$|from_hex', proparallel, is_leakproof,
            CASE WHEN probin IS NOT NULL THEN prosrc END
-    FROM pg_proc WHERE proname ~ '^timeflake'"""
+    -- A leakproof function also serves as one that is not.
+    FROM pg_proc, unnest(ARRAY[false, proleakproof]) AS is_leakproof
+    WHERE proname ~ '^timeflake'"""
 GRANTS = "SELECT oid, proacl::text FROM pg_proc WHERE proname ~ '^timeflake'"
 
 
