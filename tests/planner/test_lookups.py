@@ -38,6 +38,11 @@ def events(db):
     db.run(f"{SETUP}; CREATE TABLE keys AS SELECT {KEY} AS key; ANALYZE keys")
 
 
+def partition(db, kind):
+    one, other = PARTITIONINGS[kind]
+    db.run(PARTS.format(kind=kind, one=one, other=other))
+
+
 def publish(db, form, table="events"):
     """Makes the view api, and the table wanted with two of its ids. Returns those as literals."""
     db.run(f"""CREATE VIEW api AS SELECT {form} AS public_id, n FROM {table};
@@ -139,7 +144,7 @@ def test_the_estimates_are_those_of_the_key(db):
 @pytest.mark.parametrize("form", ["timeflake_to_ulid(id)", SHORT])
 @pytest.mark.parametrize("kind", PARTITIONINGS)
 def test_other_partitions_are_not_read(db, kind, form):
-    db.run(PARTS.format(kind=kind, one=PARTITIONINGS[kind][0], other=PARTITIONINGS[kind][1]))
+    partition(db, kind)
     first, _ = publish(db, form, "parts")
     db.run(f"DELETE FROM wanted WHERE public_id <> {first}")
     for query in [
@@ -167,7 +172,7 @@ def test_a_malformed_value_finds_no_row(db, form):
     "condition", ["= 'x'", "= (SELECT NULL::text)", "IN ('x', 'y')", "= ANY (ARRAY(SELECT '' LIMIT 0))"]
 )
 def test_a_bad_key_or_prefix_is_an_error_and_not_a_missing_row(db, form, condition):
-    db.run(PARTS.format(kind="HASH", one=PARTITIONINGS["HASH"][0], other=PARTITIONINGS["HASH"][1]))
+    partition(db, "HASH")
     for table in ["events", "parts"]:
         for argument in ["'BAD'::text", "(SELECT 'BAD'::text)"]:
             with raises("22023"):
@@ -182,16 +187,20 @@ def test_a_bad_key_or_prefix_is_an_error_and_not_a_missing_row(db, form, conditi
         "timeflake_conceal(e.id, t.key) = t.id",
         "timeflake_conceal(e.id, (SELECT t.key)) = t.id",
         "timeflake_conceal(e.id, (SELECT key FROM (SELECT t.key OFFSET 0) AS inner_one)) = t.id",
+        "timeflake_conceal(e.id, (SELECT key FROM own)) = t.id",
         "timeflake_to_typeid(e.id, t.name) = 'x'",
         "timeflake_to_hex(e.id) = timeflake_to_hex(timeflake_conceal(t.id, t.key))",
         f"timeflake_conceal(e.id, {KEY}) = t.name::uuid",
     ],
 )
 def test_a_row_that_joins_nothing_raises_no_error(db, condition):
-    db.run("""CREATE TABLE tenants AS SELECT -1 AS n, timeflake() AS id, 'bad'::bytea AS key, 'BAD' AS name;
-              CREATE INDEX ON events (n, id); ALTER TABLE events DROP CONSTRAINT events_pkey; ANALYZE;
-              SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_memoize = off""")
-    query = f"SELECT (SELECT count(*) FROM events e WHERE e.n = t.n AND {condition}) FROM tenants t"
+    db.run("""CREATE TABLE tenants AS SELECT 2 AS tenant, timeflake() AS id, 'bad'::bytea AS key, 'BAD' AS name;
+              ALTER TABLE events ADD tenant int DEFAULT 1, DROP CONSTRAINT events_pkey;
+              CREATE INDEX ON events (tenant, id);
+              ANALYZE; SET enable_seqscan = off""")
+    query = f"""SELECT (WITH own AS MATERIALIZED (SELECT t.key)
+                        SELECT count(*) FROM events e WHERE e.tenant = t.tenant AND {condition})
+                FROM tenants t"""
     assert on_and_off(db, query) == [[(0,)], [(0,)]]
 
 
@@ -202,6 +211,24 @@ def test_a_nondeterministic_collation_finds_every_equal_row(db):
               INSERT INTO events VALUES (timeflake_from_base62('a'), -1), (timeflake_from_base62('A'), -2)""")
     query = "SELECT n FROM events WHERE timeflake_to_base62(id) = lpad('a', 22, '0') COLLATE any_case ORDER BY n"
     assert db.rows(query) == [(-2,), (-1,)]
+
+
+def test_collations_that_conflict_raise_the_scans_error(db):
+    db.run("""CREATE TABLE halves (one text COLLATE "C", other text COLLATE "POSIX");
+              INSERT INTO halves VALUES ('a', 'b')""")
+    with raises("42P22"):
+        db.run("SELECT FROM events, halves WHERE timeflake_to_hex(id) = one || other")
+
+
+def test_every_row_equals_all_of_no_values(db):
+    assert db.value("SELECT count(*) FROM events WHERE timeflake_to_hex(id) = ALL ('{}')") == 40000
+
+
+def test_a_list_of_lists_on_partitions(db):
+    partition(db, "HASH")
+    first, second = publish(db, SHORT, "parts")
+    query = f"SELECT n FROM api WHERE public_id = ANY (ARRAY[[(SELECT {first})], [(SELECT {second})]])"
+    assert_found_by_the_key(db, query, [7, 8])
 
 
 def test_uuidv4s_can_be_looked_up(db):
