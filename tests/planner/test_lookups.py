@@ -205,7 +205,7 @@ def test_a_row_that_joins_nothing_raises_no_error(db, condition):
 
 
 def test_a_nondeterministic_collation_finds_every_equal_row(db):
-    if not db.value("SELECT EXISTS (SELECT FROM pg_collation WHERE collprovider = 'i')"):
+    if not db.value("SELECT EXISTS (SELECT FROM pg_collation WHERE collname = 'und-x-icu')"):
         pytest.skip("this server has no ICU")
     db.run("""CREATE COLLATION any_case (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
               INSERT INTO events VALUES (timeflake_from_base62('a'), -1), (timeflake_from_base62('A'), -2)""")
