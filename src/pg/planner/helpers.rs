@@ -1,7 +1,7 @@
 //! Builds calls of the functions in `sql/extension/planner.sql`.
 
 use super::marks::{self, Catalog};
-use super::nodes::{Code, has_children, has_extension, is_implemented_by, list_of};
+use super::nodes::{Code, entry_at, has_children, has_extension, is_implemented_by, list_of};
 use super::reason::Reason;
 use crate::pg::limits::bounds::timeflake_unfolded_wrapper;
 use pgrx::pg_sys::{self, CoercionForm, Datum, Node, Oid, PlannerInfo};
@@ -83,8 +83,8 @@ impl Helpers {
         table: pg_sys::Index,
         id: *mut Node,
     ) -> Result<*mut Node, Reason> {
-        // SAFETY: the array has a place for each table.
-        let entry = unsafe { &**(*self.root).simple_rte_array.add(table as usize) };
+        // SAFETY: the root is live, and the table is one of its own.
+        let entry = unsafe { entry_at(self.root, table) };
         let may_be_hypertable = has_children(entry)
             && entry.relkind as u8 != pg_sys::RELKIND_PARTITIONED_TABLE
             && has_extension(c"timescaledb");

@@ -188,8 +188,20 @@ pub unsafe fn entry_of<'a>(
     root: *mut pg_sys::PlannerInfo,
     rel: *mut pg_sys::RelOptInfo,
 ) -> &'a pg_sys::RangeTblEntry {
+    // SAFETY: promised by the caller.
+    unsafe { entry_at(root, (*rel).relid) }
+}
+
+/// The same, by the table's number.
+///
+/// # Safety
+/// The root is live, and has a table of this number.
+pub unsafe fn entry_at<'a>(
+    root: *mut pg_sys::PlannerInfo,
+    table: pg_sys::Index,
+) -> &'a pg_sys::RangeTblEntry {
     // SAFETY: the array has a place for each table.
-    unsafe { &**(*root).simple_rte_array.add((*rel).relid as usize) }
+    unsafe { &**(*root).simple_rte_array.add(table as usize) }
 }
 
 /// Whether this is a parent, a union or a hypertable. TimescaleDB marks the tables whose chunks it

@@ -5,8 +5,8 @@ use super::helpers::{Argument, Helpers};
 use super::lookup::{Lookup, UUID_EQUALS};
 use super::marks::TWIN;
 use super::nodes::{
-    Code, constant, copy, downcast, has_children, items, list_of, new_comparison, new_constant,
-    new_node,
+    Code, constant, copy, downcast, entry_at, has_children, items, list_of, new_comparison,
+    new_constant, new_node,
 };
 use super::reason::Reason;
 use crate::pg::limits::forms::*;
@@ -64,9 +64,9 @@ impl Builder<'_> {
 
     /// PostgreSQL skips partitions only by an array whose elements it sees.
     fn ids_of(&self, values: *mut Node) -> Built {
-        // SAFETY: the nodes are live, and the root's array has a place for each table.
+        // SAFETY: the nodes are live, and the table is one of the root's.
         let elements = unsafe {
-            let entry = &**(*self.root).simple_rte_array.add(self.lookup.table as usize);
+            let entry = entry_at(self.root, self.lookup.table);
             if has_children(entry) { elements_of(values) } else { Vec::new() }
         };
         if elements.is_empty() {
