@@ -1,11 +1,10 @@
 """Cases that time queries by creation time, and the planner."""
 
-import statistics
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
-from bench.race import Answer, Bench, Result, elapsed_ms, number, race
+from bench.race import Answer, Bench, Result, elapsed_ms, median_ms, number, race
 from tests.harness.server import Connection, value
 
 KEY = "timeflake_timestamp(id)"
@@ -26,12 +25,9 @@ def create_events(bench: Bench, every: str) -> None:
 
 
 def by_time(bench: Bench, title: str, query: str, baseline: str, repeats: int) -> Result:
-    """The query has @ for the time. One quick query would mostly time waking the client and the server."""
-
-    def repeated(time: str) -> float:
-        return statistics.median(elapsed_ms(bench.db, query.replace("@", time)) for _ in range(repeats))
-
-    return race(title, {time: partial(repeated, time) for time in [baseline, KEY]}, bench.rounds * 3)
+    """The query has @ for the time."""
+    contenders = {time: partial(median_ms, bench.db, query.replace("@", time), repeats) for time in [baseline, KEY]}
+    return race(title, contenders, bench.rounds * 3)
 
 
 def created_at(bench: Bench) -> Iterator[Answer]:

@@ -1,12 +1,11 @@
 """Cases that time concealed ids, and look-ups by them."""
 
-import statistics
 from collections.abc import Iterator
 from functools import partial
 
 from bench.functions import install_plain
 from bench.planner import create_events
-from bench.race import Answer, Bench, Result, elapsed_ms, number, queries, race
+from bench.race import Answer, Bench, Result, median_ms, number, queries, race
 from tests.harness.server import value
 
 KEY = "'sixteen  letters'"
@@ -26,10 +25,7 @@ def lookup(bench: Bench, title: str, form: str, read_back: str) -> Result:
     """`read_back` turns the public id {} into the real one. Both queries return the same columns."""
     bench.db.execute(f"DROP VIEW IF EXISTS api; CREATE VIEW api AS SELECT {form} AS id, n FROM events")
     public_id = value(bench.db, "SELECT quote_literal(id) FROM api LIMIT 1")
-
-    def repeated(query: str) -> float:
-        return statistics.median(elapsed_ms(bench.db, query) for _ in range(200))
-
+    repeated = partial(median_ms, bench.db, repeats=200)
     contenders = {
         "by hand": partial(repeated, f"SELECT {form}, n FROM events WHERE id = {read_back.format(public_id)}"),
         "through the view": partial(repeated, f"SELECT id, n FROM api WHERE id = {public_id}"),

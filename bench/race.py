@@ -83,6 +83,11 @@ def elapsed_ms(db: Connection, sql: str) -> float:
     return (time.perf_counter() - start) * 1000
 
 
+def median_ms(db: Connection, sql: str, repeats: int) -> float:
+    """One quick query would mostly time waking the client and the server."""
+    return statistics.median(elapsed_ms(db, sql) for _ in range(repeats))
+
+
 def queries(bench: Bench, title: str, template: str, expressions: list[str]) -> Result:
     """Races one query, with each expression in the place of {}."""
     contenders = {each: partial(elapsed_ms, bench.db, template.replace("{}", each)) for each in expressions}
