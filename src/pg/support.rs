@@ -3,7 +3,7 @@
 //! The planner calls them while folding constants, which loads the library in time for the hooks to
 //! see even a connection's first statement.
 
-use super::planner::marks::{self, Catalog, READS_A_TIME};
+use super::planner::marks::{self, READS_A_TIME, Reads};
 use super::planner::nodes::{downcast, has_extension, new_node};
 use super::users_code;
 use pgrx::pg_sys::{
@@ -32,10 +32,10 @@ macro_rules! support_function {
 support_function!(
     timeflake_time_support_wrapper,
     pg_finfo_timeflake_time_support_wrapper,
-    |request| for_a_time(request, Catalog::Current)
+    |request| for_a_time(request, Reads::Time)
 );
 support_function!(timeflake_support_wrapper, pg_finfo_timeflake_support_wrapper, |request| {
-    for_a_time(request, Catalog::NotUpdated)
+    for_a_time(request, Reads::TimeBeforeUpdate)
 });
 support_function!(
     timeflake_form_support_wrapper,
@@ -48,14 +48,14 @@ unsafe fn for_a_form(request: &SupportRequestSimplify) -> Datum {
     // SAFETY: the request's root is live or null.
     unsafe {
         if let Some(root) = request.root.as_ref().filter(|root| !root.parse.is_null()) {
-            marks::mark(root, Catalog::Current);
+            marks::mark(root, Reads::PublicForm);
         }
     }
     Datum::null()
 }
 
 /// Marks the statement, and gives the planner the call back with a mark of its own.
-unsafe fn for_a_time(request: &SupportRequestSimplify, catalog: Catalog) -> Datum {
+unsafe fn for_a_time(request: &SupportRequestSimplify, reads: Reads) -> Datum {
     let &SupportRequestSimplify { root, fcall, .. } = request;
     // SAFETY: the request's call is live, and its root is live or null.
     unsafe {
@@ -65,7 +65,7 @@ unsafe fn for_a_time(request: &SupportRequestSimplify, catalog: Catalog) -> Datu
             // Citus simplifies what it sends to a shard, which must see the call to check it.
             None if is_condition && has_extension(c"citus") => call().into(),
             Some(root) if !root.parse.is_null() => {
-                marks::mark(root, catalog);
+                marks::mark(root, reads);
                 if is_condition { inlined(root, call()).into() } else { call().into() }
             }
             _ => Datum::null(),

@@ -62,6 +62,8 @@ READS = [
     "SELECT FROM t WHERE {old} FOR UPDATE",
     "SELECT FROM t WHERE timeflake_since(id, '2020-01-01Z')",
     "SELECT FROM t WHERE timeflake_text_timestamp(id::text) > now()",
+    "SELECT timeflake_to_base62(id) FROM t WHERE {old}",
+    "SELECT FROM t WHERE {old} AND timeflake_to_base62(id) <> ''",
     "SELECT FROM t ORDER BY {time} DESC LIMIT 1",
     "SELECT * FROM dated ORDER BY n, created_at",
     "SELECT DISTINCT ON ({time}::date) id FROM t",
@@ -90,6 +92,7 @@ READS = [
 ALLOWED = [
     "SELECT {time}, timeflake_before(id, now()) FROM t WHERE n = 0 ORDER BY id",
     "SELECT DISTINCT * FROM dated",
+    "SELECT FROM t ORDER BY timeflake_to_base62(id)",
     "SELECT id, created_at, count(*) FROM dated GROUP BY 1, 2",
     "SELECT array_agg({time} ORDER BY id), max(n) FROM t",
     "SELECT * FROM (TABLE barrier LIMIT 5) b WHERE n = 0 ORDER BY at",

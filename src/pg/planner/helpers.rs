@@ -1,6 +1,6 @@
 //! Builds calls of the functions in `sql/extension/planner.sql`.
 
-use super::marks::{self, Catalog};
+use super::marks::{self, Reads};
 use super::nodes::{Code, entry_at, has_children, has_extension, is_implemented_by, list_of};
 use super::reason::Reason;
 use crate::pg::limits::bounds::timeflake_unfolded_wrapper;
@@ -45,7 +45,7 @@ impl Helpers {
             // The support function stands beside the helpers, and has their prefix.
             let schema = pg_sys::get_func_namespace(pg_sys::get_func_support(self.function));
             let prefix =
-                if marks::catalog(self.root) == Catalog::Current { "" } else { "_timeflake_" };
+                if marks::reads(self.root) == Reads::TimeBeforeUpdate { "_timeflake_" } else { "" };
             let name = CString::new([prefix, name].concat()).expect("our names have no zero byte");
             pg_sys::GetSysCacheOid(
                 pg_sys::SysCacheIdentifier::PROCNAMEARGSNSP as i32,

@@ -24,12 +24,13 @@ pub struct Column {
     pub has_children: bool,
 }
 
-/// Whose SQL has declared the function that reads a time. The mark holds it as its value.
+/// What a statement reads of an id. The mark's value is the last of these that it does.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Catalog {
-    Current,
+pub enum Reads {
+    PublicForm,
+    Time,
     /// The files are installed, but `ALTER EXTENSION timeflake UPDATE` has yet to run.
-    NotUpdated,
+    TimeBeforeUpdate,
 }
 
 fn dependency(cache: i32, value: u32) -> *mut PlanInvalItem {
@@ -37,31 +38,36 @@ fn dependency(cache: i32, value: u32) -> *mut PlanInvalItem {
 }
 
 /// The statement's mark, if it has one.
-unsafe fn mark_in<'a>(dependencies: *mut List) -> Option<&'a PlanInvalItem> {
+unsafe fn mark_in<'a>(dependencies: *mut List) -> Option<&'a mut PlanInvalItem> {
     // SAFETY: the caller's list is live, and holds nodes of this type.
-    unsafe { each::<PlanInvalItem>(dependencies) }.next().filter(|item| item.cacheId == NO_CACHE)
+    let first = unsafe { items(dependencies).first()?.cast::<PlanInvalItem>().as_mut() };
+    first.filter(|item| item.cacheId == NO_CACHE)
 }
 
 /// # Safety
 /// The root is live.
-pub unsafe fn mark(root: *const PlannerInfo, catalog: Catalog) {
+pub unsafe fn mark(root: *const PlannerInfo, reads: Reads) {
     // SAFETY: promised by the caller.
     unsafe {
         let dependencies = &mut (*(*root).glob).invalItems;
-        if mark_in(*dependencies).is_none() {
-            *dependencies =
-                pg_sys::lcons(dependency(NO_CACHE, catalog as u32).cast(), *dependencies);
+        if let Some(mark) = mark_in(*dependencies) {
+            mark.hashValue = mark.hashValue.max(reads as u32);
+        } else {
+            *dependencies = pg_sys::lcons(dependency(NO_CACHE, reads as u32).cast(), *dependencies);
         }
     }
 }
 
+/// What a marked statement reads.
+///
 /// # Safety
 /// The root is live.
-pub unsafe fn catalog(root: *const PlannerInfo) -> Catalog {
+pub unsafe fn reads(root: *const PlannerInfo) -> Reads {
     // SAFETY: promised by the caller.
     match unsafe { mark_in((*(*root).glob).invalItems) } {
-        Some(mark) if mark.hashValue == Catalog::NotUpdated as u32 => Catalog::NotUpdated,
-        _ => Catalog::Current,
+        Some(mark) if mark.hashValue == Reads::PublicForm as u32 => Reads::PublicForm,
+        Some(mark) if mark.hashValue == Reads::TimeBeforeUpdate as u32 => Reads::TimeBeforeUpdate,
+        _ => Reads::Time,
     }
 }
 

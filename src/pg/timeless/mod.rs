@@ -8,7 +8,7 @@ mod elsewhere;
 mod rows;
 mod uses;
 
-use super::planner::marks;
+use super::planner::marks::{self, Reads};
 use super::users_code;
 use column::Ids;
 use pgrx::pg_sys::{self, CmdType, PlannerInfo, QueryDesc, RelOptInfo, UpperRelationKind};
@@ -66,12 +66,16 @@ unsafe extern "C-unwind" fn on_planned(
     }
 }
 
-/// Earlier releases' migration functions read UUIDv4s by their time, and must go on working.
 unsafe fn is_checked(root: *mut PlannerInfo) -> bool {
     // SAFETY: the caller's root is live.
-    let (query, catalog) = unsafe { (&*(*root).parse, marks::catalog(root)) };
+    let (query, reads) = unsafe { (&*(*root).parse, marks::reads(root)) };
     let keeps_all_rows = [CmdType::CMD_SELECT, CmdType::CMD_INSERT].contains(&query.commandType);
-    catalog == marks::Catalog::Current || !keeps_all_rows || query.hasModifyingCTE
+    match reads {
+        Reads::PublicForm => false,
+        Reads::Time => true,
+        // Earlier releases' migration functions read UUIDv4s by their time, and must go on working.
+        Reads::TimeBeforeUpdate => !keeps_all_rows || query.hasModifyingCTE,
+    }
 }
 
 unsafe extern "C-unwind" fn on_start(query: *mut QueryDesc, flags: i32) {
