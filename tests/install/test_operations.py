@@ -9,6 +9,7 @@ from tests.harness.support import (
     PORTABLE,
     REKEY_USERS,
     RELEASES,
+    UUIDV4_OF_N,
     Database,
     load_shop,
     released_portable,
@@ -16,7 +17,7 @@ from tests.harness.support import (
     wait_until,
 )
 
-RICH = """
+RICH = f"""
     CREATE TABLE events (
       id uuid PRIMARY KEY DEFAULT timeflake(),
       created_at timestamptz GENERATED ALWAYS AS (timeflake_timestamp(id)) STORED,
@@ -29,7 +30,7 @@ RICH = """
       FROM generate_series(1, 100) n;
     CREATE MATERIALIZED VIEW first_day AS SELECT id FROM events WHERE timeflake_timestamp(id) < '2025-01-02Z';
     CREATE TABLE users (id uuid PRIMARY KEY, at timestamptz);
-    INSERT INTO users SELECT gen_random_uuid(), created_at FROM events;
+    INSERT INTO users SELECT {UUIDV4_OF_N}, '2025-01-01Z' FROM generate_series(1, 100) n;
     SELECT timeflake_rekey('users', 'at')"""
 ROWS = (
     "TABLE events ORDER BY 1; TABLE first_day ORDER BY 1; TABLE users ORDER BY 1; TABLE users_timeflake_map ORDER BY 1"

@@ -9,12 +9,12 @@ import psycopg
 import pytest
 
 from tests.harness.server import Server
-from tests.harness.support import KEYED, Database, raises, snapshot, wait_until
+from tests.harness.support import KEYED, UUIDV4_OF_N, Database, raises, snapshot, wait_until
 
 CALL = "timeflake_rekey('t', 'at')"
 TABLES = f"""CREATE TABLE t ({KEYED});
              CREATE TABLE child (id uuid PRIMARY KEY REFERENCES t DEFERRABLE INITIALLY DEFERRED, n int);
-             INSERT INTO t SELECT FROM generate_series(1, 40);
+             INSERT INTO t SELECT {UUIDV4_OF_N} FROM generate_series(1, 40) n;
              INSERT INTO child SELECT id FROM t"""
 # While another session holds the advisory lock 1, the rekey halts between its two UPDATEs.
 HALT = """CREATE FUNCTION halt() RETURNS boolean RETURN

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.support import ALL, SHEET, assert_blocked, rekey
+from tests.harness.support import ALL, OLD, SHEET, assert_blocked, rekey
 
 TABLE = "CREATE TABLE t (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), {})"
 TIMES = {
@@ -31,7 +31,7 @@ def test_the_size_of_each_value_gives_its_unit(owner):
 
 @pytest.mark.parametrize("number", [0, -1, 10**8 - 1])
 def test_a_small_number_is_no_time(owner, number):
-    owner.run(TABLE.format("at integer") + f"; INSERT INTO t (at) VALUES ({number}), (1704067200)")
+    owner.run(TABLE.format("at integer") + f"; INSERT INTO t VALUES ('{OLD}', {number}), (DEFAULT, 1704067200)")
     assert_blocked(owner, "22004", "whose time is NULL: 1")
     rekey(owner, "timeflake_rekey('t', 'at', fallback_time => '2020-01-01Z')")
     assert owner.rows("SELECT timeflake_unix_ms(id) / 1000 FROM t ORDER BY at") == [(1577836800,), (1704067200,)]

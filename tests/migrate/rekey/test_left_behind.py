@@ -12,6 +12,7 @@ from tests.harness.support import (
     OLD,
     SHEET,
     UNDO,
+    UUIDV4_OF_N,
     as_superuser,
     assert_blocked,
     findings,
@@ -29,7 +30,7 @@ def keyed(owner):
     owner.run("RESET ROLE")
     owner.ensure_role("stranger")
     as_superuser(owner, "CREATE SCHEMA theirs AUTHORIZATION stranger; GRANT USAGE ON SCHEMA theirs TO PUBLIC")
-    owner.run(f"CREATE TABLE t ({DATED}); INSERT INTO t SELECT FROM generate_series(1, 20); {SHEET}")
+    owner.run(f"CREATE TABLE t ({DATED}); INSERT INTO t SELECT {UUIDV4_OF_N} FROM generate_series(1, 20) n; {SHEET}")
     return owner
 
 

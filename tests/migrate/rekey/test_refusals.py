@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.harness.support import ALL, decided_sheet, raises, snapshot
+from tests.harness.support import ALL, UUIDV4_OF_N, decided_sheet, raises, snapshot
 
 CALL = "timeflake_rekey('t', 'at')"
 BLOCKERS = {
@@ -60,10 +60,10 @@ BLOCKERS = {
 
 @pytest.fixture(autouse=True)
 def tables(owner):
-    owner.run("""CREATE TABLE t (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), at timestamptz);
-                 CREATE TABLE child (id uuid PRIMARY KEY REFERENCES t DEFERRABLE INITIALLY DEFERRED, n int);
-                 INSERT INTO t (at) SELECT '2024-01-01Z' FROM generate_series(1, 40);
-                 INSERT INTO child SELECT id FROM t""")
+    owner.run(f"""CREATE TABLE t (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), at timestamptz);
+                  CREATE TABLE child (id uuid PRIMARY KEY REFERENCES t DEFERRABLE INITIALLY DEFERRED, n int);
+                  INSERT INTO t SELECT {UUIDV4_OF_N}, '2024-01-01Z' FROM generate_series(1, 40) n;
+                  INSERT INTO child SELECT id FROM t""")
 
 
 def blockers(db, call=CALL):

@@ -3,12 +3,12 @@
 import pytest
 
 from tests.harness.server import Server
-from tests.harness.support import KEYED, Database, as_superuser, findings, raises, rekey
+from tests.harness.support import KEYED, UUIDV4_OF_N, Database, as_superuser, findings, raises, rekey
 
 
 @pytest.fixture
 def keyed(owner):
-    owner.run(f"CREATE TABLE t ({KEYED}); INSERT INTO t SELECT FROM generate_series(1, 50)")
+    owner.run(f"CREATE TABLE t ({KEYED}); INSERT INTO t SELECT {UUIDV4_OF_N} FROM generate_series(1, 50) n")
     return owner
 
 

@@ -9,6 +9,7 @@ from tests.harness.support import (
     OLD,
     SHEET,
     UNDO,
+    UUIDV4_OF_N,
     as_superuser,
     assert_blocked,
     findings,
@@ -172,7 +173,7 @@ ORDINARY = {
 
 @pytest.fixture
 def keyed(owner):
-    owner.run(f"CREATE TABLE t ({DATED}); INSERT INTO t SELECT FROM generate_series(1, 20)")
+    owner.run(f"CREATE TABLE t ({DATED}); INSERT INTO t SELECT {UUIDV4_OF_N} FROM generate_series(1001, 1020) n")
     return owner
 
 

@@ -108,7 +108,7 @@ def test_schemas(owner):
 
 @pytest.mark.parametrize("locked", ["t", "notes"])
 def test_a_locked_table_is_passed_over(owner, locked):
-    owner.run(f"""CREATE TABLE t ({KEYED}); INSERT INTO t DEFAULT VALUES;
+    owner.run(f"""CREATE TABLE t ({KEYED}); INSERT INTO t VALUES ('{OLD}');
                   CREATE TABLE notes AS SELECT id::text AS body FROM t; SET statement_timeout = '30 s'""")
     with owner.connect() as other, other.transaction():
         other.execute(f"LOCK {locked}")
@@ -117,7 +117,7 @@ def test_a_locked_table_is_passed_over(owner, locked):
 
 
 def test_it_keeps_no_lock(owner):
-    owner.run(f"""CREATE TABLE t ({KEYED}); INSERT INTO t DEFAULT VALUES;
+    owner.run(f"""CREATE TABLE t ({KEYED}); INSERT INTO t VALUES ('{OLD}');
                   CREATE TABLE notes AS SELECT id::text AS body FROM t""")
     with owner.connection.transaction():
         assert len(owner.rows(LISTED)) == 2
