@@ -62,15 +62,23 @@ impl Argument for Flake {
     }
 }
 
+/// Unpacks a toasted value just far enough to see that it is too long.
+/// It stands apart so that other values do not pay for its error guard.
+#[cold]
+#[inline(never)]
+unsafe fn unpack_start(value: *mut pg_sys::varlena) -> *mut pg_sys::varlena {
+    // SAFETY: the caller passes a varlena.
+    unsafe { pg_sys::pg_detoast_datum_slice(value, 0, MAX_INPUT_BYTES as i32 + 1) }
+}
+
 impl Argument for Text<'_> {
-    /// Unpacks a toasted value just far enough to see that it is too long.
-    #[inline]
+    #[inline(always)]
     unsafe fn read(datum: pg_sys::Datum) -> Self {
         let mut value = datum.cast_mut_ptr::<pg_sys::varlena>();
         // SAFETY: the datum points at a varlena, and an unpacked copy lasts as long as the call.
         unsafe {
             if varlena::varatt_is_1b_e(value) || varlena::varatt_is_4b_c(value) {
-                value = pg_sys::pg_detoast_datum_slice(value, 0, MAX_INPUT_BYTES as i32 + 1);
+                value = unpack_start(value);
             }
             Self(varlena::varlena_to_byte_slice(value))
         }
@@ -78,6 +86,7 @@ impl Argument for Text<'_> {
 }
 
 impl Argument for Bytea<'_> {
+    #[inline(always)]
     unsafe fn read(datum: pg_sys::Datum) -> Self {
         // SAFETY: bytea and text are stored alike.
         Self(unsafe { Text::read(datum) }.0)
