@@ -30,7 +30,8 @@ RICH = f"""
       FROM generate_series(1, 100) n;
     CREATE MATERIALIZED VIEW first_day AS SELECT id FROM events WHERE timeflake_timestamp(id) < '2025-01-02Z';
     CREATE TABLE users (id uuid PRIMARY KEY, at timestamptz);
-    INSERT INTO users SELECT {UUIDV4_OF_N}, '2025-01-01Z' FROM generate_series(1, 100) n;
+    INSERT INTO users SELECT {UUIDV4_OF_N}, timestamptz '2025-01-01Z' + n * interval '1 hour'
+      FROM generate_series(1, 100) n;
     SELECT timeflake_rekey('users', 'at')"""
 ROWS = (
     "TABLE events ORDER BY 1; TABLE first_day ORDER BY 1; TABLE users ORDER BY 1; TABLE users_timeflake_map ORDER BY 1"
