@@ -173,6 +173,7 @@ ORDINARY = {
 
 @pytest.fixture
 def keyed(owner):
+    """Numbered from 1001, so that no id starts like a digest that a case makes from a smaller number."""
     owner.run(f"CREATE TABLE t ({DATED}); INSERT INTO t SELECT {UUIDV4_OF_N} FROM generate_series(1001, 1020) n")
     return owner
 
